@@ -1,0 +1,229 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// tile keeps a block of lanes × 3 vectors in registers, which is as many as leave room for the operands.
+func (v isa) tile() {
+	v.function("tile", "func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int)")
+	row := v.rows(stride("aRow"))
+	aStep, bStep, left := stride("aStep"), stride("bStep"), integer("width")
+	column := GP64()
+	XORQ(column, column)
+	eachRowOfC := func(body func(i int, c Mem)) {
+		c, cRow := base("c"), stride("cRow")
+		ADDQ(column, c)
+		for i := range v.lanes {
+			body(i, Mem{Base: c})
+			ADDQ(cRow, c)
+		}
+	}
+	size := 8 * v.lanes
+	for n := 3; n > 0; n-- {
+		while(left, n*v.lanes, func() {
+			eachRowOfC(func(_ int, c Mem) {
+				for at := 0; at < n*size; at += 64 {
+					PREFETCHT0(c.Offset(at))
+				}
+			})
+			sum := v.zeros(n * v.lanes)
+			a, b := base("a"), base("b")
+			ADDQ(column, b)
+			repeat(integer("depth"), func() {
+				bs := make([]VecVirtual, n)
+				for j := range bs {
+					bs[j] = v.vec()
+					VMOVUPD(Mem{Base: b, Disp: j * size}, bs[j])
+				}
+				PREFETCHT0(Mem{Base: a, Index: aStep, Scale: 8})
+				for i := range v.lanes {
+					x := v.broadcast(row(a, i))
+					for j := range bs {
+						VFMADD231PD(x, bs[j], sum[i*n+j])
+					}
+				}
+				ADDQ(aStep, a)
+				ADDQ(bStep, b)
+			})
+			sign := v.scalar("sign")
+			eachRowOfC(func(i int, c Mem) {
+				for j := range n {
+					VFMADD213PD(c.Offset(j*size), sign, sum[i*n+j])
+					VMOVUPD(sum[i*n+j], c.Offset(j*size))
+				}
+			})
+			ADDQ(U8(n*size), column)
+		})
+	}
+	leave()
+}
+
+func (v isa) substitute() {
+	v.function("substitute", "func(width int, r []float64, rRow int, b []float64, bRow int)")
+	r, b := base("r"), base("b")
+	rRow, bRow := v.rows(stride("rRow")), v.rows(stride("bRow"))
+	one, bits := XMM(), GP64()
+	MOVQ(U64(0x3ff0000000000000), bits)
+	VMOVQ(bits, one)
+	inverse := make([]VecVirtual, v.lanes)
+	for i := range inverse {
+		x := XMM()
+		inverse[i] = v.vec()
+		VDIVSD(rRow(r, i).Offset(8*i), one, x)
+		VBROADCASTSD(x, inverse[i])
+	}
+	while(integer("width"), v.lanes, func() {
+		x := make([]VecVirtual, v.lanes)
+		for i := range x {
+			x[i] = v.vec()
+			VMOVUPD(bRow(b, i), x[i])
+			for k := range i {
+				VFNMADD231PD(v.broadcast(rRow(r, k).Offset(8*i)), x[k], x[i])
+			}
+			VMULPD(inverse[i], x[i], x[i])
+			VMOVUPD(x[i], bRow(b, i))
+		}
+		ADDQ(U8(8*v.lanes), b)
+	})
+	leave()
+}
+
+func (v isa) dots() {
+	v.function("dots", "func(y []float64, sign float64, a []float64, aRow int, x []float64)")
+	y, a, x, aRow, n := base("y"), base("a"), base("x"), stride("aRow"), length("x")
+	sign := v.scalar("sign")
+	repeat(length("y"), func() {
+		sum := v.zeros(4)
+		v.sweep(n, 4, func(cursors []cursor) {
+			for i, c := range cursors {
+				VFMADD231PD(c.load(a), c.load(x), sum[i])
+			}
+		})
+		VADDPD(sum[1], sum[0], sum[0])
+		VADDPD(sum[3], sum[2], sum[2])
+		VADDPD(sum[2], sum[0], sum[0])
+		for width := v.lanes / 2; width > 0; width /= 2 {
+			VADDPD(v.swapped(sum[0], width), sum[0], sum[0])
+		}
+		VFMADD213SD(Mem{Base: y}, sign.AsX(), sum[0].AsX())
+		VMOVSD(sum[0].AsX(), Mem{Base: y})
+		ADDQ(U8(8), y)
+		ADDQ(aRow, a)
+	})
+	leave()
+}
+
+func (v isa) combine() {
+	v.function("combine", "func(y []float64, sign float64, a []float64, aRow int, x []float64)")
+	y, aRow, sign := base("y"), stride("aRow"), v.scalar("sign")
+	v.sweep(length("y"), 4, func(cursors []cursor) {
+		sum := v.zeros(len(cursors))
+		a, x := base("a"), base("x")
+		repeat(length("x"), func() {
+			weight := v.broadcast(Mem{Base: x})
+			for i, c := range cursors {
+				VFMADD231PD(c.load(a), weight, sum[i])
+			}
+			ADDQ(U8(8), x)
+			ADDQ(aRow, a)
+		})
+		for i, c := range cursors {
+			VFMADD213PD(c.load(y), sign, sum[i])
+			c.store(sum[i], y)
+		}
+	})
+	leave()
+}
+
+func (v isa) shift() {
+	v.function("shift", "func(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64)")
+	dst, src, origin, scale := base("dst"), base("src"), base("origin"), base("scale")
+	dstRow, srcRow, n := stride("dstRow"), stride("srcRow"), length("origin")
+	repeat(length("scale"), func() {
+		s := v.broadcast(Mem{Base: scale})
+		v.each(n, func(c cursor) {
+			x := c.load(src)
+			VSUBPD(c.load(origin), x, x)
+			VMULPD(s, x, x)
+			c.store(x, dst)
+		})
+		ADDQ(U8(8), scale)
+		ADDQ(srcRow, src)
+		ADDQ(dstRow, dst)
+	})
+	leave()
+}
+
+// accumulate emits z = keep·z + x·y.
+func (v isa) accumulate(x func(cursor) VecVirtual) {
+	z, y, keep := base("z"), base("y"), v.scalar("keep")
+	v.each(length("z"), func(c cursor) {
+		sum := c.load(z)
+		VMULPD(keep, sum, sum)
+		VFMADD231PD(x(c), c.load(y), sum)
+		c.store(sum, z)
+	})
+	leave()
+}
+
+func (v isa) scaleAdd() {
+	v.function("scaleAdd", "func(z []float64, keep, x float64, y []float64)")
+	x := v.scalar("x")
+	v.accumulate(func(cursor) VecVirtual { return x })
+}
+
+func (v isa) mulAdd() {
+	v.function("mulAdd", "func(z []float64, keep float64, x, y []float64)")
+	x := base("x")
+	v.accumulate(func(c cursor) VecVirtual { return c.load(x) })
+}
+
+func (v isa) rotate() {
+	v.function("rotate", "func(x, y []float64, diagonal, above, below float64)")
+	x, y := base("x"), base("y")
+	diagonal, above, below := v.scalar("diagonal"), v.scalar("above"), v.scalar("below")
+	v.each(length("x"), func(c cursor) {
+		oldX, oldY, newX := c.load(x), c.load(y), v.vec()
+		VMULPD(diagonal, oldX, newX)
+		VFMADD231PD(above, oldY, newX)
+		VMULPD(diagonal, oldY, oldY)
+		VFMADD231PD(below, oldX, oldY)
+		c.store(newX, x)
+		c.store(oldY, y)
+	})
+	leave()
+}
+
+// transpose is bound by memory, so its AVX2 form serves both instruction sets.
+func transpose() {
+	v := isa{name: "AVX2", lanes: 4}
+	v.function("transpose", "func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)")
+	dstTop, srcTop, dstRow, srcRow := base("dst"), base("src"), stride("dstRow"), stride("srcRow")
+	to, from := v.rows(dstRow), v.rows(srcRow)
+	while(integer("rows"), 4, func() {
+		dst, src := clone(dstTop), clone(srcTop)
+		while(integer("cols"), 4, func() {
+			for half := range 2 {
+				var pair [2]VecVirtual
+				for i := range pair {
+					pair[i] = YMM()
+					VMOVUPD(from(src, i).Offset(16*half), pair[i].AsX())
+					VINSERTF128(U8(1), from(src, i+2).Offset(16*half), pair[i], pair[i])
+				}
+				low := YMM()
+				VUNPCKLPD(pair[1], pair[0], low)
+				VUNPCKHPD(pair[1], pair[0], pair[0])
+				VMOVUPD(low, to(dst, 2*half))
+				VMOVUPD(pair[0], to(dst, 2*half+1))
+			}
+			ADDQ(U8(32), src)
+			LEAQ(Mem{Base: dst, Index: dstRow, Scale: 4}, dst)
+		})
+		ADDQ(U8(32), dstTop)
+		LEAQ(Mem{Base: srcTop, Index: srcRow, Scale: 4}, srcTop)
+	})
+	leave()
+}

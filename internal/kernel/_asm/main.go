@@ -1,0 +1,34 @@
+// This program generates the amd64 kernels. Each is described once, and emitted for AVX2 and
+// for AVX-512. What a kernel computes is stated by its Go twin in the parent folder.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+//go:generate go run . -out ../kernel_amd64.s -stubs ../stubs_amd64.go -pkg kernel
+
+func main() {
+	ConstraintExpr("!purego")
+	masks := GLOBL("masks", RODATA|NOPTR)
+	for i := range 8 {
+		DATA(8*i, I64(i/4-1))
+	}
+	for _, v := range []isa{{"AVX2", 4, masks}, {"AVX512", 8, masks}} {
+		v.tile()
+		v.substitute()
+		v.dots()
+		v.combine()
+		v.shift()
+		v.scaleAdd()
+		v.mulAdd()
+		v.rotate()
+		v.tileDD()
+		v.dotDD()
+		v.scaleAddDD()
+		v.mulAddDD()
+	}
+	transpose()
+	Generate()
+}
