@@ -13,6 +13,7 @@ type set struct {
 
 	tile       func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int)
 	substitute func(width int, r []float64, rRow int, b []float64, bRow int)
+	dot        func(x, y []float64) float64
 	dots       func(y []float64, sign float64, a []float64, aRow int, x []float64)
 	combine    func(y []float64, sign float64, a []float64, aRow int, x []float64)
 	shift      func(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64)
@@ -58,6 +59,9 @@ func Substitute(width int, r []float64, rRow int, b []float64, bRow int) {
 	span(b, active.lanes, width, bRow)
 	active.substitute(width, r, rRow, b, bRow)
 }
+
+// Dot returns x·y.
+func Dot(x, y []float64) float64 { return active.dot(x, y[:len(x)]) }
 
 // Dots adds sign·Ax to y.
 func Dots(y []float64, sign float64, a []float64, aRow int, x []float64) {

@@ -344,6 +344,74 @@ l14:
 	VZEROUPPER
 	RET
 
+// func dotAVX2(x []float64, y []float64) float64
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·dotAVX2(SB), NOSPLIT, $0-56
+	MOVQ   x_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   x_len+8(FP), DX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   DX, BX
+	XORQ   DX, DX
+	CMPQ   BX, $0x10
+	JL     l16
+
+l15:
+	VMOVUPD     (AX)(DX*8), Y4
+	VMOVUPD     (CX)(DX*8), Y5
+	VFMADD231PD Y4, Y5, Y0
+	VMOVUPD     32(AX)(DX*8), Y4
+	VMOVUPD     32(CX)(DX*8), Y5
+	VFMADD231PD Y4, Y5, Y1
+	VMOVUPD     64(AX)(DX*8), Y4
+	VMOVUPD     64(CX)(DX*8), Y5
+	VFMADD231PD Y4, Y5, Y2
+	VMOVUPD     96(AX)(DX*8), Y4
+	VMOVUPD     96(CX)(DX*8), Y5
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ        $0x10, DX
+	SUBQ        $0x10, BX
+	CMPQ        BX, $0x10
+	JGE         l15
+
+l16:
+	CMPQ BX, $0x04
+	JL   l18
+
+l17:
+	VMOVUPD     (AX)(DX*8), Y4
+	VMOVUPD     (CX)(DX*8), Y5
+	VFMADD231PD Y4, Y5, Y0
+	ADDQ        $0x04, DX
+	SUBQ        $0x04, BX
+	CMPQ        BX, $0x04
+	JGE         l17
+
+l18:
+	TESTQ       BX, BX
+	JZ          l19
+	LEAQ        masks<>+0(SB), SI
+	NEGQ        BX
+	VMOVUPD     32(SI)(BX*8), Y4
+	VMASKMOVPD  (AX)(DX*8), Y4, Y5
+	VMASKMOVPD  (CX)(DX*8), Y4, Y4
+	VFMADD231PD Y5, Y4, Y0
+
+l19:
+	VADDPD    Y1, Y0, Y0
+	VADDPD    Y3, Y2, Y2
+	VADDPD    Y2, Y0, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VADDPD    Y1, Y0, Y0
+	VPERMILPD $0x55, Y0, Y1
+	VADDPD    Y1, Y0, Y0
+	VZEROUPPER
+	MOVSD     X0, ret+48(FP)
+	RET
+
 // func dotsAVX2(y []float64, sign float64, a []float64, aRow int, x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·dotsAVX2(SB), NOSPLIT, $0-88
@@ -356,9 +424,9 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-88
 	VBROADCASTSD sign+24(FP), Y0
 	MOVQ         y_len+8(FP), DI
 	TESTQ        DI, DI
-	JLE          l16
+	JLE          l21
 
-l15:
+l20:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -366,9 +434,9 @@ l15:
 	MOVQ   SI, R9
 	XORQ   R8, R8
 	CMPQ   R9, $0x10
-	JL     l18
+	JL     l23
 
-l17:
+l22:
 	VMOVUPD     (CX)(R8*8), Y5
 	VMOVUPD     (DX)(R8*8), Y6
 	VFMADD231PD Y5, Y6, Y1
@@ -384,24 +452,24 @@ l17:
 	ADDQ        $0x10, R8
 	SUBQ        $0x10, R9
 	CMPQ        R9, $0x10
-	JGE         l17
+	JGE         l22
 
-l18:
+l23:
 	CMPQ R9, $0x04
-	JL   l20
+	JL   l25
 
-l19:
+l24:
 	VMOVUPD     (CX)(R8*8), Y5
 	VMOVUPD     (DX)(R8*8), Y6
 	VFMADD231PD Y5, Y6, Y1
 	ADDQ        $0x04, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         l19
+	JGE         l24
 
-l20:
+l25:
 	TESTQ       R9, R9
-	JZ          l21
+	JZ          l26
 	LEAQ        masks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     32(R10)(R9*8), Y5
@@ -409,7 +477,7 @@ l20:
 	VMASKMOVPD  (DX)(R8*8), Y5, Y5
 	VFMADD231PD Y6, Y5, Y1
 
-l21:
+l26:
 	VADDPD      Y2, Y1, Y1
 	VADDPD      Y4, Y3, Y3
 	VADDPD      Y3, Y1, Y1
@@ -422,9 +490,9 @@ l21:
 	ADDQ        $0x08, AX
 	ADDQ        BX, CX
 	DECQ        DI
-	JNZ         l15
+	JNZ         l20
 
-l16:
+l21:
 	VZEROUPPER
 	RET
 
@@ -439,9 +507,9 @@ TEXT ·combineAVX2(SB), NOSPLIT, $0-88
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x10
-	JL           l23
+	JL           l28
 
-l22:
+l27:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -450,9 +518,9 @@ l22:
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l25
+	JLE    l30
 
-l24:
+l29:
 	VBROADCASTSD (DI), Y5
 	VMOVUPD      (SI)(DX*8), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -465,9 +533,9 @@ l24:
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l24
+	JNZ          l29
 
-l25:
+l30:
 	VMOVUPD     (AX)(DX*8), Y5
 	VFMADD213PD Y5, Y0, Y1
 	VMOVUPD     Y1, (AX)(DX*8)
@@ -483,41 +551,41 @@ l25:
 	ADDQ        $0x10, DX
 	SUBQ        $0x10, BX
 	CMPQ        BX, $0x10
-	JGE         l22
+	JGE         l27
 
-l23:
+l28:
 	CMPQ BX, $0x04
-	JL   l27
+	JL   l32
 
-l26:
+l31:
 	VXORPD Y1, Y1, Y1
 	MOVQ   a_base+32(FP), SI
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l29
+	JLE    l34
 
-l28:
+l33:
 	VBROADCASTSD (DI), Y2
 	VMOVUPD      (SI)(DX*8), Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l28
+	JNZ          l33
 
-l29:
+l34:
 	VMOVUPD     (AX)(DX*8), Y2
 	VFMADD213PD Y2, Y0, Y1
 	VMOVUPD     Y1, (AX)(DX*8)
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l26
+	JGE         l31
 
-l27:
+l32:
 	TESTQ   BX, BX
-	JZ      l30
+	JZ      l35
 	LEAQ    masks<>+0(SB), SI
 	NEGQ    BX
 	VMOVUPD 32(SI)(BX*8), Y1
@@ -526,23 +594,23 @@ l27:
 	MOVQ    x_base+64(FP), SI
 	MOVQ    x_len+72(FP), DI
 	TESTQ   DI, DI
-	JLE     l32
+	JLE     l37
 
-l31:
+l36:
 	VBROADCASTSD (SI), Y3
 	VMASKMOVPD   (BX)(DX*8), Y1, Y4
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         $0x08, SI
 	ADDQ         CX, BX
 	DECQ         DI
-	JNZ          l31
+	JNZ          l36
 
-l32:
+l37:
 	VMASKMOVPD  (AX)(DX*8), Y1, Y3
 	VFMADD213PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (AX)(DX*8)
 
-l30:
+l35:
 	VZEROUPPER
 	RET
 
@@ -560,16 +628,16 @@ TEXT ·shiftAVX2(SB), NOSPLIT, $0-112
 	MOVQ  origin_len+72(FP), R8
 	MOVQ  scale_len+96(FP), R9
 	TESTQ R9, R9
-	JLE   l34
+	JLE   l39
 
-l33:
+l38:
 	VBROADCASTSD (BX), Y0
 	MOVQ         R8, R11
 	XORQ         R10, R10
 	CMPQ         R11, $0x04
-	JL           l36
+	JL           l41
 
-l35:
+l40:
 	VMOVUPD (CX)(R10*8), Y1
 	VMOVUPD (DX)(R10*8), Y2
 	VSUBPD  Y2, Y1, Y1
@@ -578,11 +646,11 @@ l35:
 	ADDQ    $0x04, R10
 	SUBQ    $0x04, R11
 	CMPQ    R11, $0x04
-	JGE     l35
+	JGE     l40
 
-l36:
+l41:
 	TESTQ      R11, R11
-	JZ         l37
+	JZ         l42
 	LEAQ       masks<>+0(SB), R12
 	NEGQ       R11
 	VMOVUPD    32(R12)(R11*8), Y1
@@ -592,14 +660,14 @@ l36:
 	VMULPD     Y0, Y2, Y2
 	VMASKMOVPD Y2, Y1, (AX)(R10*8)
 
-l37:
+l42:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
 	ADDQ SI, AX
 	DECQ R9
-	JNZ  l33
+	JNZ  l38
 
-l34:
+l39:
 	VZEROUPPER
 	RET
 
@@ -614,9 +682,9 @@ TEXT ·scaleAddAVX2(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x04
-	JL           l39
+	JL           l44
 
-l38:
+l43:
 	VMOVUPD     (AX)(DX*8), Y2
 	VMULPD      Y1, Y2, Y2
 	VMOVUPD     (CX)(DX*8), Y3
@@ -625,11 +693,11 @@ l38:
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l38
+	JGE         l43
 
-l39:
+l44:
 	TESTQ       BX, BX
-	JZ          l40
+	JZ          l45
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y2
@@ -639,7 +707,7 @@ l39:
 	VFMADD231PD Y0, Y1, Y3
 	VMASKMOVPD  Y3, Y2, (AX)(DX*8)
 
-l40:
+l45:
 	VZEROUPPER
 	RET
 
@@ -654,9 +722,9 @@ TEXT ·mulAddAVX2(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x04
-	JL           l42
+	JL           l47
 
-l41:
+l46:
 	VMOVUPD     (CX)(BX*8), Y1
 	VMULPD      Y0, Y1, Y1
 	VMOVUPD     (AX)(BX*8), Y2
@@ -666,11 +734,11 @@ l41:
 	ADDQ        $0x04, BX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         l41
+	JGE         l46
 
-l42:
+l47:
 	TESTQ       SI, SI
-	JZ          l43
+	JZ          l48
 	LEAQ        masks<>+0(SB), DI
 	NEGQ        SI
 	VMOVUPD     32(DI)(SI*8), Y1
@@ -681,7 +749,7 @@ l42:
 	VFMADD231PD Y0, Y3, Y2
 	VMASKMOVPD  Y2, Y1, (CX)(BX*8)
 
-l43:
+l48:
 	VZEROUPPER
 	RET
 
@@ -697,9 +765,9 @@ TEXT ·rotateAVX2(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x04
-	JL           l45
+	JL           l50
 
-l44:
+l49:
 	VMOVUPD     (AX)(DX*8), Y3
 	VMOVUPD     (CX)(DX*8), Y4
 	VMULPD      Y0, Y3, Y5
@@ -711,11 +779,11 @@ l44:
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l44
+	JGE         l49
 
-l45:
+l50:
 	TESTQ       BX, BX
-	JZ          l46
+	JZ          l51
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y3
@@ -728,7 +796,7 @@ l45:
 	VMASKMOVPD  Y6, Y3, (AX)(DX*8)
 	VMASKMOVPD  Y5, Y3, (CX)(DX*8)
 
-l46:
+l51:
 	VZEROUPPER
 	RET
 
@@ -741,9 +809,9 @@ TEXT ·tileDDAVX2(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x04
-	JL   l48
+	JL   l53
 
-l47:
+l52:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -758,9 +826,9 @@ l47:
 	MOVQ   bLo_base+112(FP), R9
 	MOVQ   depth+0(FP), R10
 	TESTQ  R10, R10
-	JLE    l50
+	JLE    l55
 
-l49:
+l54:
 	VMOVUPD      (R8)(BX*8), Y8
 	VMOVUPD      (R9)(BX*8), Y9
 	VBROADCASTSD (SI), Y10
@@ -836,9 +904,9 @@ l49:
 	ADDQ         R11, R8
 	ADDQ         R11, R9
 	DECQ         R10
-	JNZ          l49
+	JNZ          l54
 
-l50:
+l55:
 	MOVQ         cHi_base+144(FP), SI
 	MOVQ         cLo_base+168(FP), DI
 	VBROADCASTSD sign+16(FP), Y8
@@ -949,9 +1017,9 @@ l50:
 	ADDQ         $0x04, BX
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          l47
+	JGE          l52
 
-l48:
+l53:
 	VZEROUPPER
 	RET
 
@@ -968,9 +1036,9 @@ TEXT ·dotDDAVX2(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x04
-	JL     l52
+	JL     l57
 
-l51:
+l56:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (CX)(SI*8), Y3
 	VMOVUPD     (DX)(SI*8), Y4
@@ -992,11 +1060,11 @@ l51:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l51
+	JGE         l56
 
-l52:
+l57:
 	TESTQ       DI, DI
-	JZ          l53
+	JZ          l58
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y2
@@ -1019,7 +1087,7 @@ l52:
 	VADDPD      Y6, Y7, Y7
 	VADDPD      Y7, Y1, Y1
 
-l53:
+l58:
 	VPERMPD   $0x4e, Y0, Y2
 	VPERMPD   $0x4e, Y1, Y3
 	VADDPD    Y2, Y0, Y4
@@ -1068,9 +1136,9 @@ TEXT ·scaleAddDDAVX2(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x04
-	JL           l55
+	JL           l60
 
-l54:
+l59:
 	VMOVUPD     (AX)(SI*8), Y3
 	VMOVUPD     (CX)(SI*8), Y4
 	VMULPD      Y2, Y3, Y3
@@ -1103,11 +1171,11 @@ l54:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l54
+	JGE         l59
 
-l55:
+l60:
 	TESTQ       DI, DI
-	JZ          l56
+	JZ          l61
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y3
@@ -1141,7 +1209,7 @@ l55:
 	VMASKMOVPD  Y4, Y3, (AX)(SI*8)
 	VMASKMOVPD  Y5, Y3, (CX)(SI*8)
 
-l56:
+l61:
 	VZEROUPPER
 	RET
 
@@ -1159,9 +1227,9 @@ TEXT ·mulAddDDAVX2(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x04
-	JL           l58
+	JL           l63
 
-l57:
+l62:
 	VMOVUPD     (DX)(R8*8), Y1
 	VMOVUPD     (BX)(R8*8), Y2
 	VMULPD      Y0, Y1, Y1
@@ -1196,11 +1264,11 @@ l57:
 	ADDQ        $0x04, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         l57
+	JGE         l62
 
-l58:
+l63:
 	TESTQ       R9, R9
-	JZ          l59
+	JZ          l64
 	LEAQ        masks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     32(R10)(R9*8), Y1
@@ -1236,7 +1304,7 @@ l58:
 	VMASKMOVPD  Y2, Y1, (DX)(R8*8)
 	VMASKMOVPD  Y3, Y1, (BX)(R8*8)
 
-l59:
+l64:
 	VZEROUPPER
 	RET
 
@@ -1255,9 +1323,9 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-128
 	MOVQ width+8(FP), R8
 	XORQ R9, R9
 	CMPQ R8, $0x18
-	JL   l61
+	JL   l66
 
-l60:
+l65:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1323,9 +1391,9 @@ l60:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l63
+	JLE        l68
 
-l62:
+l67:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -1365,9 +1433,9 @@ l62:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l62
+	JNZ          l67
 
-l63:
+l68:
 	VBROADCASTSD sign+16(FP), Z24
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1432,13 +1500,13 @@ l63:
 	ADDQ         $0xc0, R9
 	SUBQ         $0x18, R8
 	CMPQ         R8, $0x18
-	JGE          l60
+	JGE          l65
 
-l61:
+l66:
 	CMPQ R8, $0x10
-	JL   l65
+	JL   l70
 
-l64:
+l69:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1488,9 +1556,9 @@ l64:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l67
+	JLE        l72
 
-l66:
+l71:
 	VMOVUPD      (R11), Z16
 	VMOVUPD      64(R11), Z17
 	PREFETCHT0   (R10)(SI*8)
@@ -1521,9 +1589,9 @@ l66:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l66
+	JNZ          l71
 
-l67:
+l72:
 	VBROADCASTSD sign+16(FP), Z16
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1572,13 +1640,13 @@ l67:
 	ADDQ         $0x80, R9
 	SUBQ         $0x10, R8
 	CMPQ         R8, $0x10
-	JGE          l64
+	JGE          l69
 
-l65:
+l70:
 	CMPQ R8, $0x08
-	JL   l69
+	JL   l74
 
-l68:
+l73:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1612,9 +1680,9 @@ l68:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l71
+	JLE        l76
 
-l70:
+l75:
 	VMOVUPD      (R11), Z8
 	PREFETCHT0   (R10)(SI*8)
 	VBROADCASTSD (R10), Z9
@@ -1636,9 +1704,9 @@ l70:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l70
+	JNZ          l75
 
-l71:
+l76:
 	VBROADCASTSD sign+16(FP), Z8
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1671,9 +1739,9 @@ l71:
 	ADDQ         $0x40, R9
 	SUBQ         $0x08, R8
 	CMPQ         R8, $0x08
-	JGE          l68
+	JGE          l73
 
-l69:
+l74:
 	VZEROUPPER
 	RET
 
@@ -1712,9 +1780,9 @@ TEXT ·substituteAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD X0, Z0
 	MOVQ         width+0(FP), DI
 	CMPQ         DI, $0x08
-	JL           l73
+	JL           l78
 
-l72:
+l77:
 	VMOVUPD      (CX), Z8
 	VMULPD       Z1, Z8, Z8
 	VMOVUPD      Z8, (CX)
@@ -1798,10 +1866,80 @@ l72:
 	ADDQ         $0x40, CX
 	SUBQ         $0x08, DI
 	CMPQ         DI, $0x08
-	JGE          l72
+	JGE          l77
 
-l73:
+l78:
 	VZEROUPPER
+	RET
+
+// func dotAVX512(x []float64, y []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, SSE2
+TEXT ·dotAVX512(SB), NOSPLIT, $0-56
+	MOVQ   x_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   x_len+8(FP), DX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   DX, BX
+	XORQ   DX, DX
+	CMPQ   BX, $0x20
+	JL     l80
+
+l79:
+	VMOVUPD     (AX)(DX*8), Z4
+	VMOVUPD     (CX)(DX*8), Z5
+	VFMADD231PD Z4, Z5, Z0
+	VMOVUPD     64(AX)(DX*8), Z4
+	VMOVUPD     64(CX)(DX*8), Z5
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPD     128(AX)(DX*8), Z4
+	VMOVUPD     128(CX)(DX*8), Z5
+	VFMADD231PD Z4, Z5, Z2
+	VMOVUPD     192(AX)(DX*8), Z4
+	VMOVUPD     192(CX)(DX*8), Z5
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $0x20, DX
+	SUBQ        $0x20, BX
+	CMPQ        BX, $0x20
+	JGE         l79
+
+l80:
+	CMPQ BX, $0x08
+	JL   l82
+
+l81:
+	VMOVUPD     (AX)(DX*8), Z4
+	VMOVUPD     (CX)(DX*8), Z5
+	VFMADD231PD Z4, Z5, Z0
+	ADDQ        $0x08, DX
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         l81
+
+l82:
+	TESTQ       BX, BX
+	JZ          l83
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPD.Z   (AX)(DX*8), K1, Z4
+	VMOVUPD.Z   (CX)(DX*8), K1, Z5
+	VFMADD231PD Z4, Z5, Z0
+
+l83:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMPD    $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPD  $0x55, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VZEROUPPER
+	MOVSD      X0, ret+48(FP)
 	RET
 
 // func dotsAVX512(y []float64, sign float64, a []float64, aRow int, x []float64)
@@ -1816,9 +1954,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-88
 	VBROADCASTSD sign+24(FP), Z0
 	MOVQ         y_len+8(FP), DI
 	TESTQ        DI, DI
-	JLE          l75
+	JLE          l85
 
-l74:
+l84:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -1826,9 +1964,9 @@ l74:
 	MOVQ   SI, R9
 	XORQ   R8, R8
 	CMPQ   R9, $0x20
-	JL     l77
+	JL     l87
 
-l76:
+l86:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
@@ -1844,24 +1982,24 @@ l76:
 	ADDQ        $0x20, R8
 	SUBQ        $0x20, R9
 	CMPQ        R9, $0x20
-	JGE         l76
+	JGE         l86
 
-l77:
+l87:
 	CMPQ R9, $0x08
-	JL   l79
+	JL   l89
 
-l78:
+l88:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l78
+	JGE         l88
 
-l79:
+l89:
 	TESTQ       R9, R9
-	JZ          l80
+	JZ          l90
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -1869,7 +2007,7 @@ l79:
 	VMOVUPD.Z   (DX)(R8*8), K1, Z6
 	VFMADD231PD Z5, Z6, Z1
 
-l80:
+l90:
 	VADDPD      Z2, Z1, Z1
 	VADDPD      Z4, Z3, Z3
 	VADDPD      Z3, Z1, Z1
@@ -1884,9 +2022,9 @@ l80:
 	ADDQ        $0x08, AX
 	ADDQ        BX, CX
 	DECQ        DI
-	JNZ         l74
+	JNZ         l84
 
-l75:
+l85:
 	VZEROUPPER
 	RET
 
@@ -1901,9 +2039,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-88
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x20
-	JL           l82
+	JL           l92
 
-l81:
+l91:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -1912,9 +2050,9 @@ l81:
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l84
+	JLE    l94
 
-l83:
+l93:
 	VBROADCASTSD (DI), Z5
 	VMOVUPD      (SI)(DX*8), Z6
 	VFMADD231PD  Z6, Z5, Z1
@@ -1927,9 +2065,9 @@ l83:
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l83
+	JNZ          l93
 
-l84:
+l94:
 	VMOVUPD     (AX)(DX*8), Z5
 	VFMADD213PD Z5, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
@@ -1945,41 +2083,41 @@ l84:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l81
+	JGE         l91
 
-l82:
+l92:
 	CMPQ BX, $0x08
-	JL   l86
+	JL   l96
 
-l85:
+l95:
 	VXORPD Z1, Z1, Z1
 	MOVQ   a_base+32(FP), SI
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l88
+	JLE    l98
 
-l87:
+l97:
 	VBROADCASTSD (DI), Z2
 	VMOVUPD      (SI)(DX*8), Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l87
+	JNZ          l97
 
-l88:
+l98:
 	VMOVUPD     (AX)(DX*8), Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l85
+	JGE         l95
 
-l86:
+l96:
 	TESTQ  BX, BX
-	JZ     l89
+	JZ     l99
 	MOVQ   $-1, SI
 	BZHIQ  BX, SI, SI
 	KMOVW  SI, K1
@@ -1988,23 +2126,23 @@ l86:
 	MOVQ   x_base+64(FP), SI
 	MOVQ   x_len+72(FP), DI
 	TESTQ  DI, DI
-	JLE    l91
+	JLE    l101
 
-l90:
+l100:
 	VBROADCASTSD (SI), Z2
 	VMOVUPD.Z    (BX)(DX*8), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, SI
 	ADDQ         CX, BX
 	DECQ         DI
-	JNZ          l90
+	JNZ          l100
 
-l91:
+l101:
 	VMOVUPD.Z   (AX)(DX*8), K1, Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(DX*8)
 
-l89:
+l99:
 	VZEROUPPER
 	RET
 
@@ -2022,16 +2160,16 @@ TEXT ·shiftAVX512(SB), NOSPLIT, $0-112
 	MOVQ  origin_len+72(FP), R8
 	MOVQ  scale_len+96(FP), R9
 	TESTQ R9, R9
-	JLE   l93
+	JLE   l103
 
-l92:
+l102:
 	VBROADCASTSD (BX), Z0
 	MOVQ         R8, R11
 	XORQ         R10, R10
 	CMPQ         R11, $0x08
-	JL           l95
+	JL           l105
 
-l94:
+l104:
 	VMOVUPD (CX)(R10*8), Z1
 	VMOVUPD (DX)(R10*8), Z2
 	VSUBPD  Z2, Z1, Z1
@@ -2040,11 +2178,11 @@ l94:
 	ADDQ    $0x08, R10
 	SUBQ    $0x08, R11
 	CMPQ    R11, $0x08
-	JGE     l94
+	JGE     l104
 
-l95:
+l105:
 	TESTQ     R11, R11
-	JZ        l96
+	JZ        l106
 	MOVQ      $-1, R12
 	BZHIQ     R11, R12, R12
 	KMOVW     R12, K1
@@ -2054,14 +2192,14 @@ l95:
 	VMULPD    Z0, Z1, Z1
 	VMOVUPD   Z1, K1, (AX)(R10*8)
 
-l96:
+l106:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
 	ADDQ SI, AX
 	DECQ R9
-	JNZ  l92
+	JNZ  l102
 
-l93:
+l103:
 	VZEROUPPER
 	RET
 
@@ -2076,9 +2214,9 @@ TEXT ·scaleAddAVX512(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l98
+	JL           l108
 
-l97:
+l107:
 	VMOVUPD     (AX)(DX*8), Z2
 	VMULPD      Z1, Z2, Z2
 	VMOVUPD     (CX)(DX*8), Z3
@@ -2087,11 +2225,11 @@ l97:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l97
+	JGE         l107
 
-l98:
+l108:
 	TESTQ       BX, BX
-	JZ          l99
+	JZ          l109
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2101,7 +2239,7 @@ l98:
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (AX)(DX*8)
 
-l99:
+l109:
 	VZEROUPPER
 	RET
 
@@ -2116,9 +2254,9 @@ TEXT ·mulAddAVX512(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x08
-	JL           l101
+	JL           l111
 
-l100:
+l110:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMULPD      Z0, Z1, Z1
 	VMOVUPD     (AX)(BX*8), Z2
@@ -2128,11 +2266,11 @@ l100:
 	ADDQ        $0x08, BX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         l100
+	JGE         l110
 
-l101:
+l111:
 	TESTQ       SI, SI
-	JZ          l102
+	JZ          l112
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -2143,7 +2281,7 @@ l101:
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (CX)(BX*8)
 
-l102:
+l112:
 	VZEROUPPER
 	RET
 
@@ -2159,9 +2297,9 @@ TEXT ·rotateAVX512(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l104
+	JL           l114
 
-l103:
+l113:
 	VMOVUPD     (AX)(DX*8), Z3
 	VMOVUPD     (CX)(DX*8), Z4
 	VMULPD      Z0, Z3, Z5
@@ -2173,11 +2311,11 @@ l103:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l103
+	JGE         l113
 
-l104:
+l114:
 	TESTQ       BX, BX
-	JZ          l105
+	JZ          l115
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2190,7 +2328,7 @@ l104:
 	VMOVUPD     Z5, K1, (AX)(DX*8)
 	VMOVUPD     Z4, K1, (CX)(DX*8)
 
-l105:
+l115:
 	VZEROUPPER
 	RET
 
@@ -2205,9 +2343,9 @@ TEXT ·tileDDAVX512(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $0x08
-	JL   l107
+	JL   l117
 
-l106:
+l116:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2230,9 +2368,9 @@ l106:
 	MOVQ   bLo_base+112(FP), R11
 	MOVQ   depth+0(FP), R12
 	TESTQ  R12, R12
-	JLE    l109
+	JLE    l119
 
-l108:
+l118:
 	VMOVUPD      (R10)(DI*8), Z16
 	VMOVUPD      (R11)(DI*8), Z17
 	VBROADCASTSD (R8), Z18
@@ -2372,9 +2510,9 @@ l108:
 	ADDQ         R13, R10
 	ADDQ         R13, R11
 	DECQ         R12
-	JNZ          l108
+	JNZ          l118
 
-l109:
+l119:
 	MOVQ         cHi_base+144(FP), R8
 	MOVQ         cLo_base+168(FP), R9
 	VBROADCASTSD sign+16(FP), Z16
@@ -2589,9 +2727,9 @@ l109:
 	ADDQ         $0x08, DI
 	SUBQ         $0x08, SI
 	CMPQ         SI, $0x08
-	JGE          l106
+	JGE          l116
 
-l107:
+l117:
 	VZEROUPPER
 	RET
 
@@ -2608,9 +2746,9 @@ TEXT ·dotDDAVX512(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x08
-	JL     l111
+	JL     l121
 
-l110:
+l120:
 	VMOVUPD     (AX)(SI*8), Z2
 	VMOVUPD     (CX)(SI*8), Z3
 	VMOVUPD     (DX)(SI*8), Z4
@@ -2632,11 +2770,11 @@ l110:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l110
+	JGE         l120
 
-l111:
+l121:
 	TESTQ       DI, DI
-	JZ          l112
+	JZ          l122
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -2659,7 +2797,7 @@ l111:
 	VADDPD      Z6, Z7, Z7
 	VADDPD      Z7, Z1, Z1
 
-l112:
+l122:
 	VSHUFF64X2 $0x4e, Z0, Z0, Z2
 	VSHUFF64X2 $0x4e, Z1, Z1, Z3
 	VADDPD     Z2, Z0, Z4
@@ -2719,9 +2857,9 @@ TEXT ·scaleAddDDAVX512(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x08
-	JL           l114
+	JL           l124
 
-l113:
+l123:
 	VMOVUPD     (AX)(SI*8), Z3
 	VMOVUPD     (CX)(SI*8), Z4
 	VMULPD      Z2, Z3, Z3
@@ -2754,11 +2892,11 @@ l113:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l113
+	JGE         l123
 
-l114:
+l124:
 	TESTQ       DI, DI
-	JZ          l115
+	JZ          l125
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -2792,7 +2930,7 @@ l114:
 	VMOVUPD     Z3, K1, (AX)(SI*8)
 	VMOVUPD     Z4, K1, (CX)(SI*8)
 
-l115:
+l125:
 	VZEROUPPER
 	RET
 
@@ -2810,9 +2948,9 @@ TEXT ·mulAddDDAVX512(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x08
-	JL           l117
+	JL           l127
 
-l116:
+l126:
 	VMOVUPD     (DX)(R8*8), Z1
 	VMOVUPD     (BX)(R8*8), Z2
 	VMULPD      Z0, Z1, Z1
@@ -2847,11 +2985,11 @@ l116:
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l116
+	JGE         l126
 
-l117:
+l127:
 	TESTQ       R9, R9
-	JZ          l118
+	JZ          l128
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -2887,7 +3025,7 @@ l117:
 	VMOVUPD     Z1, K1, (DX)(R8*8)
 	VMOVUPD     Z2, K1, (BX)(R8*8)
 
-l118:
+l128:
 	VZEROUPPER
 	RET
 
@@ -2904,16 +3042,16 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), DI
 	MOVQ rows+64(FP), R8
 	CMPQ R8, $0x04
-	JL   l120
+	JL   l130
 
-l119:
+l129:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	MOVQ cols+72(FP), R11
 	CMPQ R11, $0x04
-	JL   l122
+	JL   l132
 
-l121:
+l131:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(BX*2), Y0, Y0
 	VMOVUPD     (R10)(BX*1), X1
@@ -2934,15 +3072,15 @@ l121:
 	LEAQ        (R9)(DX*4), R9
 	SUBQ        $0x04, R11
 	CMPQ        R11, $0x04
-	JGE         l121
+	JGE         l131
 
-l122:
+l132:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x04, R8
 	CMPQ R8, $0x04
-	JGE  l119
+	JGE  l129
 
-l120:
+l130:
 	VZEROUPPER
 	RET

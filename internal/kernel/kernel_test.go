@@ -49,6 +49,7 @@ var calls = map[string]func(s set, o *operands, m, n, gap int){
 		w := (1 + n%5) * s.lanes
 		s.substitute(w, o.floats(size(s.lanes, s.lanes, s.lanes+gap)), s.lanes+gap, o.floats(size(s.lanes, w, w+gap)), w+gap)
 	},
+	"dot": func(s set, o *operands, _, n, _ int) { o.floats(1)[0] = s.dot(o.floats(n), o.floats(n)) },
 	"dots": func(s set, o *operands, m, n, gap int) {
 		s.dots(o.floats(m), -1, o.floats(size(m, n, n+gap)), n+gap, o.floats(n))
 	},

@@ -11,6 +11,9 @@ func tileAVX2(depth int, width int, sign float64, a []float64, aRow int, aStep i
 func substituteAVX2(width int, r []float64, rRow int, b []float64, bRow int)
 
 //go:noescape
+func dotAVX2(x []float64, y []float64) float64
+
+//go:noescape
 func dotsAVX2(y []float64, sign float64, a []float64, aRow int, x []float64)
 
 //go:noescape
@@ -45,6 +48,9 @@ func tileAVX512(depth int, width int, sign float64, a []float64, aRow int, aStep
 
 //go:noescape
 func substituteAVX512(width int, r []float64, rRow int, b []float64, bRow int)
+
+//go:noescape
+func dotAVX512(x []float64, y []float64) float64
 
 //go:noescape
 func dotsAVX512(y []float64, sign float64, a []float64, aRow int, x []float64)

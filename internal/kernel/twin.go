@@ -6,7 +6,7 @@ import "github.com/blr/blr/internal/dd"
 func twins(lanes int) set {
 	s := set{
 		name: "Go", lanes: lanes,
-		dots: dotsGo, combine: combineGo, shift: shiftGo, scaleAdd: scaleAddGo, mulAdd: mulAddGo,
+		dot: dotGo, dots: dotsGo, combine: combineGo, shift: shiftGo, scaleAdd: scaleAddGo, mulAdd: mulAddGo,
 		rotate: rotateGo, transpose: transposeGo,
 		dotDD: dotDDGo, scaleAddDD: scaleAddDDGo, mulAddDD: mulAddDDGo,
 	}
@@ -61,17 +61,20 @@ func tile2x4(depth int, sign float64, a []float64, aRow, aStep int, b []float64,
 	top[3], bottom[3] = top[3]+sign*c03, bottom[3]+sign*c13
 }
 
+func dotGo(x, y []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
+	}
+	for j, v := range x {
+		s0 += v * y[j]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
 func dotsGo(y []float64, sign float64, a []float64, aRow int, x []float64) {
 	for i := range y {
-		var s0, s1, s2, s3 float64
-		row, x := a[i*aRow:][:len(x)], x
-		for ; len(row) >= 4 && len(x) >= 4; row, x = row[4:], x[4:] {
-			s0, s1, s2, s3 = s0+row[0]*x[0], s1+row[1]*x[1], s2+row[2]*x[2], s3+row[3]*x[3]
-		}
-		for j, v := range row {
-			s0 += v * x[j]
-		}
-		y[i] += sign * ((s0 + s1) + (s2 + s3))
+		y[i] += sign * dotGo(x, a[i*aRow:])
 	}
 }
 

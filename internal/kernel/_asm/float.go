@@ -91,25 +91,39 @@ func (v isa) substitute() {
 	leave()
 }
 
+// inner returns the product of the n elements at x and y, in every lane.
+func (v isa) inner(x, y, n Register) VecVirtual {
+	sum := v.zeros(4)
+	v.sweep(n, 4, func(cursors []cursor) {
+		for i, c := range cursors {
+			VFMADD231PD(c.load(x), c.load(y), sum[i])
+		}
+	})
+	VADDPD(sum[1], sum[0], sum[0])
+	VADDPD(sum[3], sum[2], sum[2])
+	VADDPD(sum[2], sum[0], sum[0])
+	for width := v.lanes / 2; width > 0; width /= 2 {
+		VADDPD(v.swapped(sum[0], width), sum[0], sum[0])
+	}
+	return sum[0]
+}
+
+func (v isa) dot() {
+	v.function("dot", "func(x, y []float64) float64")
+	sum := v.inner(base("x"), base("y"), length("x"))
+	VZEROUPPER()
+	Store(sum.AsX(), ReturnIndex(0))
+	RET()
+}
+
 func (v isa) dots() {
 	v.function("dots", "func(y []float64, sign float64, a []float64, aRow int, x []float64)")
 	y, a, x, aRow, n := base("y"), base("a"), base("x"), stride("aRow"), length("x")
 	sign := v.scalar("sign")
 	repeat(length("y"), func() {
-		sum := v.zeros(4)
-		v.sweep(n, 4, func(cursors []cursor) {
-			for i, c := range cursors {
-				VFMADD231PD(c.load(a), c.load(x), sum[i])
-			}
-		})
-		VADDPD(sum[1], sum[0], sum[0])
-		VADDPD(sum[3], sum[2], sum[2])
-		VADDPD(sum[2], sum[0], sum[0])
-		for width := v.lanes / 2; width > 0; width /= 2 {
-			VADDPD(v.swapped(sum[0], width), sum[0], sum[0])
-		}
-		VFMADD213SD(Mem{Base: y}, sign.AsX(), sum[0].AsX())
-		VMOVSD(sum[0].AsX(), Mem{Base: y})
+		sum := v.inner(a, x, n).AsX()
+		VFMADD213SD(Mem{Base: y}, sign.AsX(), sum)
+		VMOVSD(sum, Mem{Base: y})
 		ADDQ(U8(8), y)
 		ADDQ(aRow, a)
 	})

@@ -18,6 +18,7 @@ func main() {
 	for _, v := range []isa{{"AVX2", 4, masks}, {"AVX512", 8, masks}} {
 		v.tile()
 		v.substitute()
+		v.dot()
 		v.dots()
 		v.combine()
 		v.shift()

@@ -1,0 +1,65 @@
+// Package fault holds the library's kinds of error, so that every layer can return them.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// The kinds of error. Package blr documents them.
+var (
+	ErrShape          = errors.New("blr: wrong shape")
+	ErrValue          = errors.New("blr: bad value")
+	ErrImproper       = errors.New("blr: improper posterior")
+	ErrIllConditioned = errors.New("blr: cannot give eight correct digits")
+	ErrTooLarge       = errors.New("blr: too large")
+	ErrEncoding       = errors.New("blr: bad encoding")
+)
+
+// New returns an error of the given kind.
+func New(kind error, format string, args ...any) error {
+	return fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
+}
+
+// MaxSide is the side of the largest square matrix that the library allocates: 8 GiB of float64.
+const MaxSide = 32768
+
+// Square refuses a square matrix that is too large to allocate.
+func Square(side int, what, advice string) error {
+	if side > MaxSide {
+		return New(ErrTooLarge, "%s needs a %d × %d matrix, and the limit is %d; %s", what, side, side, MaxSide, advice)
+	}
+	return nil
+}
+
+// Finite reports whether v is neither NaN nor infinite.
+func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// NonNegative reports whether v is finite and not below zero.
+func NonNegative(v float64) bool { return v >= 0 && v <= math.MaxFloat64 }
+
+// AllFinite names the first element of the argument that is not finite.
+func AllFinite(name string, values []float64) error {
+	for i, v := range values {
+		if !Finite(v) {
+			return New(ErrValue, "%s[%d] is %v; it must be finite", name, i, v)
+		}
+	}
+	return nil
+}
+
+// AllNonNegative names the first element of the argument that is negative or not finite.
+func AllNonNegative(name string, values []float64) error {
+	for i, v := range values {
+		if !NonNegative(v) {
+			return New(ErrValue, "%s[%d] is %v; it must be finite and not negative", name, i, v)
+		}
+	}
+	return nil
+}
+
+// Range is the error for magnitudes whose squares float64 cannot hold.
+func Range(what string) error {
+	return New(ErrIllConditioned, "%s is too large or too small to square in float64; change its units", what)
+}

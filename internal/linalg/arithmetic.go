@@ -1,0 +1,120 @@
+// Package linalg is the seam between the mathematics and the two arithmetics. A Vector or Matrix
+// holds float64 or double-double numbers, and each operation works in the arithmetic of the value
+// that it writes, so an algorithm written over this package runs in either.
+//
+// A float64 operation accepts double-double operands and rounds them; the reverse is a bug.
+// Scalars are always double-double. Symmetric matrices are held in their upper triangle.
+package linalg
+
+import "sync"
+
+// Arithmetic makes zeroed vectors and matrices of one precision, on the heap or in reused memory.
+type Arithmetic struct {
+	precise bool
+	store   *store
+}
+
+// The two arithmetics, on the heap.
+var (
+	Float64      = Arithmetic{}
+	DoubleDouble = Arithmetic{precise: true}
+)
+
+// Precise reports whether a is double-double.
+func (a Arithmetic) Precise() bool { return a.precise }
+
+// Unit is a generous figure for the rounding in a blocked inner product, relative to the product
+// of its operands' norms. The long run of TestPromiseOnRandomMixtures measures its margin.
+func (a Arithmetic) Unit() float64 {
+	if a.precise {
+		return 0x1p-100
+	}
+	return 0x1p-49
+}
+
+// Floats returns n zeros.
+func (a Arithmetic) Floats(n int) []float64 {
+	if a.store == nil {
+		return make([]float64, n, padded(n))
+	}
+	return a.store.take(n)
+}
+
+// Vector returns a vector of n zeros.
+func (a Arithmetic) Vector(n int) Vector {
+	if !a.precise {
+		return Vector{Hi: a.Floats(n)}
+	}
+	half := padded(n)
+	both := a.Floats(2 * half)
+	return Vector{both[:n:half], both[half : half+n]}
+}
+
+// Copy returns v in this arithmetic.
+func (a Arithmetic) Copy(v Vector) Vector {
+	c := a.Vector(v.Len())
+	c.CopyFrom(v)
+	return c
+}
+
+// Matrix returns a matrix of zeros.
+func (a Arithmetic) Matrix(rows, cols int) Matrix {
+	stride := padded(cols)
+	if stride > 24 && stride%16 == 0 {
+		stride += block // an odd number of cache lines keeps a column out of a single cache set
+	}
+	v := a.Vector(padded(rows) * stride)
+	return Matrix{rows, cols, stride, v.Hi, v.Lo}
+}
+
+// Like returns zeros with as many columns as m, laid out as m is.
+func (a Arithmetic) Like(m Matrix, rows int) Matrix {
+	if m.isVector() {
+		return a.Vector(rows).Column()
+	}
+	return a.Matrix(rows, m.Cols)
+}
+
+// Clone returns m in this arithmetic.
+func (a Arithmetic) Clone(m Matrix) Matrix {
+	c := a.Like(m, m.Rows)
+	c.CopyFrom(m)
+	return c
+}
+
+// store hands out slices in order. After a reset, the same requests get the same memory.
+type store struct {
+	slots [][]float64
+	used  int
+}
+
+var stores = sync.Pool{New: func() any { return new(store) }}
+
+func (s *store) take(n int) []float64 {
+	if s.used == len(s.slots) {
+		s.slots = append(s.slots, nil)
+	}
+	slot := &s.slots[s.used]
+	s.used++
+	if cap(*slot) < n || *slot == nil {
+		*slot = make([]float64, padded(n))
+	} else {
+		clear((*slot)[:n])
+	}
+	return (*slot)[:n]
+}
+
+// Borrow returns the same arithmetic over scratch memory, which lasts until Release or Reset.
+func (a Arithmetic) Borrow() Arithmetic { return Arithmetic{a.precise, stores.Get().(*store)} }
+
+// Reset lets borrowed memory be handed out again.
+func (a Arithmetic) Reset() { a.store.used = 0 }
+
+// Release gives borrowed memory back.
+func (a Arithmetic) Release() {
+	a.Reset()
+	stores.Put(a.store)
+}
+
+// With returns the precision of b over the memory of a.
+func (a Arithmetic) With(b Arithmetic) Arithmetic { return Arithmetic{b.precise, a.store} }

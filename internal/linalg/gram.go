@@ -1,0 +1,88 @@
+package linalg
+
+import (
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/parallel"
+)
+
+// broadSide is the side beyond which cores share each block of rows, rather than take their own.
+const broadSide = 512
+
+// Gram returns BᵀB for a depth × side matrix B that is never held whole. Fill must write the rows
+// of B from first on into block, which has at most BlockRows rows; it is called concurrently.
+//
+// Rows are summed in blocks, blocks in chunks, and chunks in double-double, so the rounding does
+// not grow with the depth.
+func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Matrix {
+	total := a.Matrix(side, side)
+	work := total.cost(float64(depth) * float64(side+32) * float64(side+32) / 2)
+	chunk := 32 * BlockRows
+	if side <= broadSide && work >= parallel.Worthwhile {
+		chunk = min(chunk, max(512, depth/16&-stripDepth))
+	}
+	if depth <= chunk {
+		a.addGram(total, 0, depth, fill)
+		return total
+	}
+	if side > broadSide {
+		work = 0
+	}
+	scratch := a.Borrow()
+	defer scratch.Release()
+	sum, zeros := total, scratch.Floats(side)
+	if sum.Lo == nil {
+		sum.Lo = scratch.Floats(len(sum.Hi))
+	}
+	type part struct {
+		Matrix
+		memory Arithmetic
+	}
+	parallel.Reduce(depth, chunk, work, func(from, to int) part {
+		memory := a.Borrow()
+		p := part{memory.Matrix(side, side), memory}
+		a.addGram(p.Matrix, from, to, fill)
+		return p
+	}, func(p part) {
+		for i := range side {
+			row := p.Upper(i)
+			if row.Lo == nil {
+				row.Lo = zeros
+			}
+			sum.Upper(i).Add(dd.Of(1), row)
+		}
+		p.memory.Release()
+	})
+	return total
+}
+
+func (a Arithmetic) addGram(sum Matrix, from, to int, fill func(block Matrix, first int)) {
+	scratch := a.Borrow()
+	defer scratch.Release()
+	step := stripDepth
+	if sum.Cols > broadSide {
+		step = BlockRows
+	}
+	buffer := scratch.Matrix(min(step, to-from), sum.Cols)
+	for first := from; first < to; first += step {
+		rows := buffer.View(0, 0, min(step, to-first), sum.Cols)
+		if sum.Cols > broadSide {
+			fillShared(rows, first, fill)
+		} else {
+			fill(rows, first)
+		}
+		sum.AddSymmetric(1, rows, rows)
+	}
+}
+
+func fillShared(rows Matrix, first int, fill func(block Matrix, first int)) {
+	parallel.Blocks(rows.Rows, 32, rows.cost(32*float64(rows.Rows*rows.Cols)), func(from, to int) {
+		fill(rows.View(from, 0, to-from, rows.Cols), first+from)
+	})
+}
+
+// RowGram returns ZZᵀ.
+func (a Arithmetic) RowGram(z Matrix) Matrix {
+	return a.Gram(z.Cols, z.Rows, func(block Matrix, first int) {
+		block.SetTransposed(z.View(0, first, z.Rows, block.Rows))
+	})
+}

@@ -1,0 +1,212 @@
+package linalg
+
+import (
+	"slices"
+
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/kernel"
+)
+
+// Matrix is a row-major matrix of the numbers Hi + Lo. Lo is nil in float64.
+//
+// Its storage is padded to whole blocks, so that kernels never meet a ragged edge. Products and
+// solves may write anything in the padding, and nothing there reaches a result. A view that they
+// write to must therefore start on a block, and end on a block or at the edge.
+type Matrix struct {
+	Rows, Cols, Stride int
+	Hi, Lo             []float64
+}
+
+// block is a multiple of every kernel's lanes, and one cache line.
+const block = 8
+
+func padded(n int) int { return (n + block - 1) &^ (block - 1) }
+
+func (m Matrix) isVector() bool { return m.Stride == 1 }
+
+// span views n elements of the storage.
+func (m *Matrix) span(at, n int) Vector {
+	if m.Lo == nil {
+		return Vector{Hi: m.Hi[at : at+n]}
+	}
+	return Vector{m.Hi[at : at+n], m.Lo[at : at+n]}
+}
+
+// Flat views the rows of a whole matrix, with their padding, as one vector.
+func (m Matrix) Flat() Vector { return m.span(0, m.Rows*m.Stride) }
+
+// At returns one element.
+func (m *Matrix) At(i, j int) dd.Float { return Vector{m.Hi, m.Lo}.At(i*m.Stride + j) }
+
+// Set sets one element.
+func (m *Matrix) Set(i, j int, x dd.Float) { Vector{m.Hi, m.Lo}.Set(i*m.Stride+j, x) }
+
+// Row views row i.
+func (m *Matrix) Row(i int) Vector { return m.span(i*m.Stride, m.Cols) }
+
+// Upper views row i from the diagonal on.
+func (m *Matrix) Upper(i int) Vector { return m.span(i*m.Stride+i, m.Cols-i) }
+
+// View views rows × cols elements, from row i and column j.
+func (m Matrix) View(i, j, rows, cols int) Matrix {
+	at := min(i*m.Stride+j, len(m.Hi))
+	v := m.span(at, len(m.Hi)-at)
+	return Matrix{rows, cols, m.Stride, v.Hi, v.Lo}
+}
+
+// In returns m as an operand of the arithmetic a, which is no finer than its own.
+func (m Matrix) In(a Arithmetic) Matrix {
+	if !a.precise {
+		m.Lo = nil
+	}
+	return m
+}
+
+// CopyFrom copies src, of either arithmetic, into the top left of m.
+func (m Matrix) CopyFrom(src Matrix) {
+	if m.Stride == src.Stride && m.Cols == src.Cols && src.Rows > 0 {
+		n := (src.Rows-1)*m.Stride + m.Cols
+		m.span(0, n).CopyFrom(src.span(0, n))
+		return
+	}
+	for i := range src.Rows {
+		m.Row(i).CopyFrom(src.Row(i))
+	}
+}
+
+// CopyColumn copies the top of column j into dst.
+func (m Matrix) CopyColumn(dst Vector, j int) {
+	for i := range dst.Hi {
+		dst.Set(i, m.At(i, j))
+	}
+}
+
+// SetColumn copies v into the top of column j.
+func (m Matrix) SetColumn(j int, v Vector) {
+	for i := range v.Hi {
+		m.Set(i, j, v.At(i))
+	}
+}
+
+// SetTransposed sets m to the transpose of src.
+func (m Matrix) SetTransposed(src Matrix) {
+	kernel.Transpose(m.Hi, m.Stride, src.Hi, src.Stride, src.Rows, src.Cols)
+	if m.Lo != nil {
+		kernel.Transpose(m.Lo, m.Stride, src.Lo, src.Stride, src.Rows, src.Cols)
+	}
+}
+
+// Transposed returns a transposed copy of m.
+func (a Arithmetic) Transposed(m Matrix) Matrix {
+	t := a.Matrix(m.Cols, m.Rows)
+	t.SetTransposed(m)
+	return t
+}
+
+// Mirror copies the upper triangle to the lower.
+func (m Matrix) Mirror() {
+	for i := 0; i < m.Rows; i += block {
+		n := min(block, m.Rows-i)
+		for k := i; k < i+n; k++ {
+			for j := i; j < k; j++ {
+				m.Set(k, j, m.At(j, k))
+			}
+		}
+		m.View(i+n, i, m.Rows-i-n, n).SetTransposed(m.View(i, i+n, n, m.Rows-i-n))
+	}
+}
+
+// Diagonal returns the diagonal, rounded.
+func (a Arithmetic) Diagonal(m Matrix) []float64 {
+	d := a.Floats(m.Rows)
+	for i := range d {
+		d[i] = m.Hi[i*m.Stride+i]
+	}
+	return d
+}
+
+// SymmetricColumn returns column j of a symmetric matrix.
+func (a Arithmetic) SymmetricColumn(m Matrix, j int) Vector {
+	v := a.Vector(m.Rows)
+	m.CopyColumn(v.Slice(0, j), j)
+	v.Slice(j, m.Rows).CopyFrom(m.Upper(j))
+	return v
+}
+
+// CloneUpper returns the upper triangle of m in this arithmetic.
+func (a Arithmetic) CloneUpper(m Matrix) Matrix {
+	if m.Rows <= 64 {
+		return a.Clone(m) // one long copy beats many short ones
+	}
+	c := a.Matrix(m.Rows, m.Cols)
+	for i := range m.Rows {
+		c.Upper(i).CopyFrom(m.Upper(i))
+	}
+	return c
+}
+
+// ScaleUpper multiplies the upper triangle by alpha.
+func (m Matrix) ScaleUpper(alpha dd.Float) {
+	for i := range m.Rows {
+		m.Upper(i).Scale(alpha)
+	}
+}
+
+// AddDiagonal adds x to the diagonal.
+func (m Matrix) AddDiagonal(x dd.Float) {
+	for i := range m.Rows {
+		m.Set(i, i, m.At(i, i).Add(x))
+	}
+}
+
+// ScaleRows multiplies row i by scale[i].
+func (m Matrix) ScaleRows(scale Vector) {
+	if m.isVector() {
+		m.Flat().Mul(scale)
+		return
+	}
+	for i := range m.Rows {
+		m.Row(i).Scale(scale.At(i))
+	}
+}
+
+// AddColumnSquares adds the squared norm of each column of m to v.
+func (v Vector) AddColumnSquares(m Matrix) {
+	if m.isVector() {
+		v.Set(0, v.At(0).Add(m.Flat().Dot(m.Flat())))
+		return
+	}
+	for i := range m.Rows {
+		v.AddSquares(m.Row(i))
+	}
+}
+
+// BlockRows is the most rows that SetShifted takes.
+const BlockRows = 256
+
+var ones = slices.Repeat([]float64{1}, BlockRows)
+
+// SetShifted sets m[i][j] to (src[i][j] − origin[j])·scale[i], where src is float64 and may be m
+// itself. An empty scale is all ones. The origin is used as in Offset.
+func (m Matrix) SetShifted(src Matrix, origin, scale Vector) {
+	unscaled := ones[:m.Rows]
+	if m.Lo == nil {
+		if origin.Lo != nil {
+			kernel.Shift(m.Hi, m.Stride, src.Hi, src.Stride, origin.Hi, unscaled)
+			src, origin = m, Of(origin.Lo)
+		}
+		if scale.Hi == nil {
+			scale = Of(unscaled)
+		}
+		kernel.Shift(m.Hi, m.Stride, src.Hi, src.Stride, origin.Hi, scale.Hi)
+		return
+	}
+	for i := range m.Rows {
+		row := m.Row(i)
+		row.CopyFrom(Of(src.Row(i).Hi))
+		row.Sub(origin)
+	}
+	if scale.Hi != nil {
+		m.ScaleRows(scale)
+	}
+}

@@ -1,0 +1,98 @@
+package linalg
+
+import (
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/kernel"
+)
+
+// Vector holds the numbers Hi[i] + Lo[i]. Lo is nil in float64.
+type Vector struct{ Hi, Lo []float64 }
+
+// Of views x as a float64 vector.
+func Of(x []float64) Vector { return Vector{Hi: x} }
+
+// Len returns the number of elements.
+func (v Vector) Len() int { return len(v.Hi) }
+
+// At returns element i.
+func (v Vector) At(i int) dd.Float {
+	if v.Lo == nil {
+		return dd.Of(v.Hi[i])
+	}
+	return dd.Float{Hi: v.Hi[i], Lo: v.Lo[i]}
+}
+
+// Set sets element i.
+func (v Vector) Set(i int, x dd.Float) {
+	v.Hi[i] = x.Hi
+	if v.Lo != nil {
+		v.Lo[i] = x.Lo
+	}
+}
+
+// Slice views the elements [from, to).
+func (v Vector) Slice(from, to int) Vector {
+	if v.Lo == nil {
+		return Vector{Hi: v.Hi[from:to]}
+	}
+	return Vector{v.Hi[from:to], v.Lo[from:to]}
+}
+
+// Column views v as a matrix of one column, for which operations use the vector kernels.
+func (v Vector) Column() Matrix { return Matrix{len(v.Hi), 1, 1, v.Hi, v.Lo} }
+
+// CopyFrom copies x, of either arithmetic, into the start of v.
+func (v Vector) CopyFrom(x Vector) {
+	n := copy(v.Hi, x.Hi)
+	if v.Lo != nil && copy(v.Lo, x.Lo) == 0 {
+		clear(v.Lo[:n])
+	}
+}
+
+// Add adds alpha·x to v.
+func (v Vector) Add(alpha dd.Float, x Vector) { v.scaleAdd(1, alpha, x) }
+
+// Sub subtracts x from v.
+func (v Vector) Sub(x Vector) { v.scaleAdd(1, dd.Of(-1), x) }
+
+// Scale multiplies v by alpha.
+func (v Vector) Scale(alpha dd.Float) { v.scaleAdd(0, alpha, v) }
+
+func (v Vector) scaleAdd(keep float64, alpha dd.Float, x Vector) {
+	if v.Lo == nil {
+		kernel.ScaleAdd(v.Hi, keep, alpha.Hi, x.Hi)
+	} else {
+		kernel.ScaleAddDD(v.Hi, v.Lo, keep, alpha, x.Hi, x.Lo)
+	}
+}
+
+// Mul multiplies v by x, element by element.
+func (v Vector) Mul(x Vector) { v.mulAdd(0, v, x) }
+
+// AddSquares adds the square of each element of x to v.
+func (v Vector) AddSquares(x Vector) { v.mulAdd(1, x, x) }
+
+func (v Vector) mulAdd(keep float64, x, y Vector) {
+	if v.Lo == nil {
+		kernel.MulAdd(v.Hi, keep, x.Hi, y.Hi)
+	} else {
+		kernel.MulAddDD(v.Hi, v.Lo, keep, x.Hi, x.Lo, y.Hi, y.Lo)
+	}
+}
+
+// Dot returns v·x, in the arithmetic of v.
+func (v Vector) Dot(x Vector) dd.Float {
+	if v.Lo == nil {
+		return dd.Of(kernel.Dot(v.Hi, x.Hi))
+	}
+	return kernel.DotDD(v.Hi, v.Lo, x.Hi, x.Lo)
+}
+
+// Offset subtracts origin from v. Unlike Sub it uses all of a double-double origin in float64
+// too, because one rounded mean is too coarse for features like timestamps.
+func (v Vector) Offset(origin Vector) {
+	v.Sub(origin)
+	if v.Lo == nil && origin.Lo != nil {
+		v.Sub(Of(origin.Lo))
+	}
+}
