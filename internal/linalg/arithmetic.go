@@ -78,7 +78,12 @@ func (a Arithmetic) Like(m Matrix, rows int) Matrix {
 // Clone returns m in this arithmetic.
 func (a Arithmetic) Clone(m Matrix) Matrix {
 	c := a.Like(m, m.Rows)
-	c.CopyFrom(m)
+	if c.Stride == m.Stride && m.Rows > 0 {
+		n := (m.Rows-1)*m.Stride + m.Cols
+		c.span(0, n).CopyFrom(m.span(0, n))
+	} else {
+		c.CopyFrom(m)
+	}
 	return c
 }
 

@@ -12,6 +12,16 @@ type Columns struct {
 // Len returns the number of columns.
 func (v *Columns) Len() int { return v.Units + v.Dense.Cols }
 
+// Append adds the columns of m.
+func (v *Columns) Append(a Arithmetic, m Matrix) {
+	old := v.Dense
+	v.Dense = a.Matrix(old.Rows, old.Cols+m.Cols)
+	if old.Cols > 0 {
+		v.Dense.CopyFrom(old)
+	}
+	v.Dense.View(0, old.Cols, m.Rows, m.Cols).CopyFrom(m)
+}
+
 // Explicit returns V.
 func (v *Columns) Explicit(a Arithmetic) Matrix {
 	if v.Units == 0 {

@@ -64,11 +64,6 @@ func (m Matrix) In(a Arithmetic) Matrix {
 
 // CopyFrom copies src, of either arithmetic, into the top left of m.
 func (m Matrix) CopyFrom(src Matrix) {
-	if m.Stride == src.Stride && m.Cols == src.Cols && src.Rows > 0 {
-		n := (src.Rows-1)*m.Stride + m.Cols
-		m.span(0, n).CopyFrom(src.span(0, n))
-		return
-	}
 	for i := range src.Rows {
 		m.Row(i).CopyFrom(src.Row(i))
 	}
@@ -208,5 +203,23 @@ func (m Matrix) SetShifted(src Matrix, origin, scale Vector) {
 	}
 	if scale.Hi != nil {
 		m.ScaleRows(scale)
+	}
+}
+
+// SetAffine sets column j to (y − origin)·scale, and the next to scale. An empty scale is all ones.
+func (m Matrix) SetAffine(j int, y []float64, origin float64, scale Vector) {
+	if scale.Hi == nil {
+		scale = Of(ones)
+	}
+	if m.Lo == nil {
+		for i, s := range scale.Hi[:len(y)] {
+			pair := m.Hi[i*m.Stride+j:][:2]
+			pair[0], pair[1] = (y[i]-origin)*s, s
+		}
+		return
+	}
+	for i, v := range y {
+		m.Set(i, j, dd.Sum(v, -origin).Mul(scale.At(i)))
+		m.Set(i, j+1, scale.At(i))
 	}
 }

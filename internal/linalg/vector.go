@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"math"
+
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/kernel"
 )
@@ -77,6 +79,17 @@ func (v Vector) mulAdd(keep float64, x, y Vector) {
 		kernel.MulAdd(v.Hi, keep, x.Hi, y.Hi)
 	} else {
 		kernel.MulAddDD(v.Hi, v.Lo, keep, x.Hi, x.Lo, y.Hi, y.Lo)
+	}
+}
+
+// Sqrt replaces each element by its square root.
+func (v Vector) Sqrt() {
+	for i, x := range v.Hi {
+		if v.Lo == nil {
+			v.Hi[i] = math.Sqrt(x)
+		} else {
+			v.Set(i, v.At(i).Sqrt())
+		}
 	}
 }
 

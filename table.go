@@ -1,0 +1,42 @@
+package blr
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Table returns a text table of the coefficients, with their standard deviations and 95% intervals,
+// and then the noise and the evidence. Feature j is called names[j], or xj if it has no name.
+func (p *Posterior) Table(names []string) string {
+	labels, width := make([]string, p.Dim()), 0
+	for j := range labels {
+		switch {
+		case j == p.features():
+			labels[j] = "(intercept)"
+		case j >= len(names) || names[j] == "":
+			labels[j] = "x" + strconv.Itoa(j)
+		case !utf8.ValidString(names[j]) || strings.ContainsFunc(names[j], func(r rune) bool { return !strconv.IsGraphic(r) }):
+			labels[j] = strconv.QuoteToGraphic(names[j]) // a newline or an escape would break the table
+		default:
+			labels[j] = names[j]
+		}
+		width = max(width, utf8.RuneCountInString(labels[j]))
+	}
+
+	var b strings.Builder
+	fmt.Fprintf(&b, "%-*s %11s %11s %11s %11s\n", width, "", "mean", "sd", "2.5%", "97.5%")
+	reach := Dist{Scale: 1, DF: p.df}.Quantile(0.975)
+	for j, label := range labels {
+		d := p.Coef(j)
+		fmt.Fprintf(&b, "%-*s %11.5g %11.5g %11.5g %11.5g\n", width, label, d.Mean, d.StdDev(), d.Mean-reach*d.Scale, d.Mean+reach*d.Scale)
+	}
+	source := "known"
+	if p.df > 0 {
+		source = fmt.Sprintf("%.9g degrees of freedom", p.df)
+	}
+	fmt.Fprintf(&b, "noise sd %.5g (%s), log evidence %.2f\n", math.Sqrt(p.variance), source, p.LogEvidence())
+	return b.String()
+}

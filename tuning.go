@@ -1,0 +1,84 @@
+package blr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/tune"
+)
+
+// Tuning is a way to learn a factor that multiplies the prior covariance. Results are then those
+// of the model with that factor, which [Posterior.Model] returns.
+type Tuning int
+
+const (
+	// TuneNone uses the prior as it is given.
+	TuneNone Tuning = iota
+	// TuneScale maximises log evidence + log h(1−h), where h = s/(s + σ²) and s is the prior
+	// variance of x·θ, averaged over the centred and weighted rows. The second term keeps the noise
+	// from collapsing to zero on wide data.
+	TuneScale
+	// TuneEvidence maximises the evidence. With an intercept and the reference prior on the noise,
+	// this is REML. Where the maximum lies at zero noise, the error is [ErrImproper].
+	TuneEvidence
+	// TuneRelevance starts from TuneScale, gives a feature extra variance of its own where that
+	// raises the log evidence by more than log p, retunes the shared factor, and repeats.
+	// [Posterior.Relevant] lists those features. The prior must be one of independent coefficients.
+	TuneRelevance
+)
+
+// tune sets the ridge of a posterior that is not yet factored.
+func (p *Posterior) tune(how Tuning) error { return p.tuneOn(p.tuningProblem(), how) }
+
+func (p *Posterior) tuningProblem() tune.Problem {
+	n, gram := p.features(), p.form.factored().factor.Matrix
+	t := tune.Problem{
+		Gram: p.arith.CloneUpper(gram), Smallest: math.Inf(1), Response: p.responseSize(),
+		Rows: p.totals.Count, Free: p.free(), Noise: p.noise,
+	}
+	for _, d := range p.arith.Diagonal(gram) {
+		t.Trace, t.Largest = t.Trace+d, max(t.Largest, d)
+	}
+	for j, square := range p.totals.Squares[:n] {
+		if size := square * p.cov.Variance(j); size > 0 {
+			t.Smallest = min(t.Smallest, size)
+		}
+	}
+	switch f := p.form.(type) {
+	case *precision:
+		t.RHS, t.Total = p.arith.Copy(f.zr), f.rr
+	case *woodbury:
+		t.Wide, t.RHS, t.Total = true, p.arith.Copy(f.r), f.r.Dot(f.r)
+	}
+	return t
+}
+
+func (p *Posterior) tuneOn(t tune.Problem, how Tuning) error {
+	if !(t.Trace >= 0 && t.Trace <= 1e280) || t.Trace > 0 && t.Trace < 1e-250 {
+		return fault.Range("x, times the prior's standard deviations,")
+	}
+	t.Balanced = how != TuneEvidence
+	ridge, outcome := tune.Ridge(p.arith, t)
+	switch {
+	case outcome == tune.Unresolved:
+		return fault.New(ErrIllConditioned, "the best scale for PriorCov is too large beside the noise to be found; use Standardized if the columns differ greatly in size, or Flat")
+	case outcome == tune.ZeroNoise && how == TuneEvidence:
+		return fault.New(ErrImproper, "the evidence is greatest at zero noise, where intervals mean nothing; use TuneScale")
+	}
+	p.ridge = dd.Of(ridge)
+	return nil
+}
+
+// settleScale writes the tuned ridge into the prior. Under the reference prior only the ratio of
+// NoiseVar to the prior matters, so NoiseVar becomes the estimate of the noise.
+func (p *Posterior) settleScale() {
+	if p.noise.Reference() {
+		p.noise.Var = p.variance
+	}
+	p.cov.Scale = p.noise.Var / p.ridge.Hi
+}
+
+// Relevant returns the features that [TuneRelevance] gave a variance of their own, in order.
+func (p *Posterior) Relevant() []int { return slices.Clone(p.relevant) }
