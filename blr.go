@@ -162,7 +162,7 @@ func (m Model) fitBy(src *data.Source, by method) (*Posterior, error) {
 	}
 	post.form.factorize()
 	flaw := post.adopt(post.form.solve(by.arith))
-	if f, ok := post.form.(*precision); ok && flaw.refinable() && src.Rows != nil {
+	if f, ok := post.form.(*precision); ok && src.Rows != nil && (flaw == cancelling || post.exact) {
 		flaw = post.adopt(f.refine(src.Rows, post.solution))
 	}
 	if flaw != sound {

@@ -25,6 +25,7 @@ type Posterior struct {
 	asked        Form
 	level        dd.Float // the intercept
 	variance, df float64  // of the noise
+	exact        bool     // the residuals are too small to measure
 	relevant     []int
 	marginals    *marginals
 }

@@ -24,10 +24,21 @@ func (f *precision) estimate(s solution) accuracy.Estimate {
 	t := &f.totals
 	dust := t.Dust[f.features()] + accuracy.Weighted(t.Dust, s.theta.Hi) +
 		f.unit*(f.responseSize()+accuracy.Weighted(f.sizes, s.u.Hi))
+	// The coefficients' size is taken both with the columns scaled alike and as they are, when
+	// the faintest column has the largest error.
+	var faintest, length float64
+	for j, theta := range s.theta.Hi {
+		square, damped := t.Squares[j], t.Squares[j]+f.ridge.Hi/f.cov.Variance(j)
+		if spread := square / damped / damped; spread > faintest {
+			faintest = spread
+		}
+		length += theta * theta
+	}
+	share := max(accuracy.Ratio(dust, accuracy.Weighted(t.Squares, s.theta.Hi)), accuracy.Ratio(dust*faintest, length))
 	return accuracy.Estimate{
 		Variance: f.Amplified,
 		Mean:     math.Sqrt(f.Amplified) * math.Sqrt(dust),
-		Relative: f.Amplified * math.Sqrt(accuracy.Ratio(dust, f.unit*accuracy.Weighted(t.Squares, s.theta.Hi))),
+		Relative: f.Amplified * math.Sqrt(share/f.unit),
 		Penalty:  dust,
 	}
 }
@@ -87,8 +98,6 @@ const (
 	overflown
 )
 
-func (f flaw) refinable() bool { return f == cancelling }
-
 const (
 	// exactFit is the share of the response's sum of squares below which a penalty that rounding
 	// hides is taken for an exact fit, and not refused.
@@ -104,9 +113,9 @@ func (p *Posterior) adopt(s solution) flaw {
 	if !(errs.Variance <= accuracy.Tolerance) {
 		return collinear
 	}
-	exact := p.noise.Reference() && s.penalty.Hi <= 4*errs.Penalty && errs.Penalty <= exactFit*p.responseSize() &&
+	p.exact = p.noise.Reference() && s.penalty.Hi <= 4*errs.Penalty && errs.Penalty <= exactFit*p.responseSize() &&
 		(p.arith.Precise() || errs.Penalty == 0)
-	if exact {
+	if p.exact {
 		// The noise is as small as can be told, but never zero, so that every result stays finite.
 		s.penalty = dd.Of(max(s.penalty.Hi, cmp.Or(errs.Penalty, 1e-200)))
 	}
@@ -141,7 +150,7 @@ func (p *Posterior) adopt(s solution) flaw {
 	} else if errs.Relative > accuracy.Tolerance || errs.Relative*terms > 10*accuracy.Tolerance*max(sd, math.Abs(p.level.Hi)) {
 		return cancelling
 	}
-	if !exact && !(errs.Mean <= accuracy.Tolerance*sd && p.keepsPenalty(errs.Penalty)) {
+	if !p.exact && !(errs.Mean <= accuracy.Tolerance*sd && p.keepsPenalty(errs.Penalty)) {
 		return cancelling
 	}
 	return sound

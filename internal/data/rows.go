@@ -103,6 +103,30 @@ func (r *Rows) Weight(i int) float64 {
 	return r.Weights[i]
 }
 
+// Standardize gives v, which has an element for each row, a weighted mean of zero and a largest
+// magnitude of one. Dropped rows get zero.
+func (r *Rows) Standardize(v []float64) {
+	origin := v[r.heaviest]
+	var sum, weight, lo, hi float64
+	for i, x := range v {
+		if w := r.Weight(i); w > 0 {
+			sum, weight = sum+w*(x-origin), weight+w
+			if x-origin < lo {
+				lo = x - origin
+			} else if x-origin > hi {
+				hi = x - origin
+			}
+		}
+	}
+	mean := sum / weight
+	scale := 1 / max(hi-mean, mean-lo, 1e-300)
+	for i, x := range v {
+		if v[i] = (x - origin - mean) * scale; r.Weight(i) == 0 {
+			v[i] = 0
+		}
+	}
+}
+
 // Without returns the rows with row i dropped.
 func (r *Rows) Without(i int) *Rows {
 	weights := slices.Clone(r.Weights)

@@ -93,6 +93,11 @@ func (t *Table) CopyRow(dst []float64, i int) {
 	copy(dst, t.Read(linalg.Matrix{Rows: 1, Cols: t.Cols, Stride: t.Cols, Hi: dst}, i, 0).Hi[:t.Cols])
 }
 
+// CopyColumn copies column j into dst.
+func (t *Table) CopyColumn(dst []float64, j int) {
+	t.Read(linalg.Of(dst).Column(), 0, j).CopyColumn(linalg.Of(dst), 0)
+}
+
 // BlockRows returns a number of rows that fits in the cache.
 func (t *Table) BlockRows() int { return max(1, min(t.Rows, 128, 32768/t.Cols)) }
 

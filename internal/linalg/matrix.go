@@ -111,6 +111,19 @@ func (m Matrix) Mirror() {
 	}
 }
 
+// ClearLower zeroes what lies below the diagonal.
+func (m Matrix) ClearLower() {
+	for i := range m.Rows {
+		m.span(i*m.Stride, i).Clear()
+	}
+}
+
+// Widen returns a float64 matrix in double-double, sharing its storage.
+func (m Matrix) Widen() Matrix {
+	m.Lo = make([]float64, len(m.Hi))
+	return m
+}
+
 // Diagonal returns the diagonal, rounded.
 func (a Arithmetic) Diagonal(m Matrix) []float64 {
 	d := a.Floats(m.Rows)

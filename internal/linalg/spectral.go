@@ -33,13 +33,13 @@ func (a Arithmetic) Tridiagonal(g Matrix, b Vector) (diagonal, couplings Vector)
 			w.Slice(top, top+rows).addDots(1, band, v.Slice(top, n))
 			w.Slice(top+rows, n).addCombination(1, band.View(0, rows, rows, n-top-rows), v.Slice(top, top+rows))
 		}
-		w.Slice(0, k).Scale(dd.Float{})
+		w.Slice(0, k).Clear()
 		w.Add(tail.Dot(w.Slice(k, n)).Mul(dd.Of(-0.5)), v)
 		left.Row(0).CopyFrom(v)
 		left.Row(1).CopyFrom(w)
 		right.Row(0).CopyFrom(w)
 		right.Row(1).CopyFrom(v)
-		w.Scale(dd.Float{})
+		w.Clear()
 
 		tail.CopyFrom(g.Upper(k))
 		tail.Add(left.At(0, k).Neg(), right.Row(0).Slice(k, n))
@@ -54,7 +54,7 @@ func (a Arithmetic) Tridiagonal(g Matrix, b Vector) (diagonal, couplings Vector)
 func reflector(x Vector) dd.Float {
 	square := x.Dot(x)
 	if square.Hi < 1e-200 {
-		x.Scale(dd.Float{})
+		x.Clear()
 		return dd.Float{}
 	}
 	norm := square.Sqrt()

@@ -51,6 +51,15 @@ func (v Vector) CopyFrom(x Vector) {
 	}
 }
 
+// Widen returns a float64 vector in double-double, sharing its storage.
+func (v Vector) Widen() Vector { return Vector{v.Hi, make([]float64, len(v.Hi), cap(v.Hi))} }
+
+// Clear zeroes v.
+func (v Vector) Clear() {
+	clear(v.Hi)
+	clear(v.Lo)
+}
+
 // Add adds alpha·x to v.
 func (v Vector) Add(alpha dd.Float, x Vector) { v.scaleAdd(1, alpha, x) }
 

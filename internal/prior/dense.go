@@ -38,7 +38,8 @@ func NewFull(cov mat.Symmetric) Cov {
 	}
 	variances := precise.Diagonal(sigma)
 	if r, condition := factor(precise.CloneUpper(sigma)); condition <= mostCondition {
-		root := &Root{L: precise.Transposed(upper(r)), Slack: precise.Unit(), Condition: condition}
+		r.ClearLower()
+		root := &Root{L: precise.Transposed(r.Matrix), Slack: precise.Unit(), Condition: condition}
 		for k := range sigma.Rows {
 			root.Pivots = append(root.Pivots, k)
 		}
@@ -98,14 +99,6 @@ func read(name string, s mat.Symmetric) (linalg.Matrix, error) {
 func factor(m linalg.Matrix) (linalg.Factor, float64) {
 	r, health := accuracy.Factorize(precise, m, precise.Diagonal(m))
 	return r, health.Amplified
-}
-
-func upper(r linalg.Factor) linalg.Matrix {
-	for i := range r.Rows {
-		clear(r.Row(i).Hi[:i])
-		clear(r.Row(i).Lo[:i])
-	}
-	return r.Matrix
 }
 
 // factorSingular is Cholesky with pivoting, stopped where only rounding is left. gonum's

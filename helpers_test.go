@@ -1,0 +1,129 @@
+package blr
+
+import (
+	"encoding/csv"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+type vec = []float64
+
+var (
+	unit      = Model{PriorCov: Isotropic(1), NoiseVar: 1}
+	bothForms = []Form{PrecisionForm, WoodburyForm}
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func ok(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// refused requires an error of the given kind, whose text has every one of the words.
+func refused(t *testing.T, err, kind error, words ...string) {
+	t.Helper()
+	if !errors.Is(err, kind) {
+		t.Errorf("got %v, want %v", err, kind)
+		return
+	}
+	for _, word := range words {
+		if !strings.Contains(err.Error(), word) {
+			t.Errorf("%q does not mention %q", err, word)
+		}
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+// near requires a relative error within tolerance, or an absolute one if want is zero.
+func near(t testing.TB, what string, got, want, tolerance float64) {
+	t.Helper()
+	if want != 0 {
+		tolerance *= math.Abs(want)
+	}
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s = %.15g, want %.15g", what, got, want)
+	}
+}
+
+// sameDist judges a mean near zero against the scale.
+func sameDist(t testing.TB, what string, got, want Dist, tolerance float64) {
+	t.Helper()
+	near(t, what+": error in the mean", got.Mean-want.Mean, 0, tolerance*max(math.Abs(want.Mean), want.Scale))
+	near(t, what+": scale", got.Scale, want.Scale, tolerance)
+	near(t, what+": degrees of freedom", got.DF, want.DF, tolerance)
+}
+
+func samePosterior(t testing.TB, got, want *Posterior, tolerance float64) {
+	t.Helper()
+	for j := range want.Dim() {
+		sameDist(t, "coefficient "+strconv.Itoa(j), got.Coef(j), want.Coef(j), tolerance)
+	}
+	row := slices.Repeat(vec{0.7}, want.features())
+	sameDist(t, "prediction", must(got.Predict(row)).Observed, must(want.Predict(row)).Observed, tolerance)
+	near(t, "error in the log evidence", got.LogEvidence()-want.LogEvidence(), 0, tolerance*max(1, math.Abs(want.LogEvidence())))
+}
+
+func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 7)) }
+
+func rowsOf(rows ...vec) *mat.Dense {
+	return mat.NewDense(len(rows), len(rows[0]), slices.Concat(rows...))
+}
+
+func column(values ...float64) *mat.Dense { return mat.NewDense(len(values), 1, values) }
+
+func fill(n int, at func(i int) float64) vec {
+	v := make(vec, n)
+	for i := range v {
+		v[i] = at(i)
+	}
+	return v
+}
+
+func gaussians(rng *rand.Rand, n int) vec {
+	return fill(n, func(int) float64 { return rng.NormFloat64() })
+}
+
+func positives(rng *rand.Rand, n int) vec {
+	return fill(n, func(int) float64 { return 0.2 + 2*rng.Float64() })
+}
+
+// simulate draws standard normal features, and a response with signal variance 2 and noise variance 1.
+func simulate(rng *rand.Rand, n, p int) (*mat.Dense, vec) {
+	x, y := mat.NewDense(n, p, gaussians(rng, n*p)), mat.NewVecDense(n, nil)
+	y.MulVec(x, mat.NewVecDense(p, gaussians(rng, p)))
+	return x, fill(n, func(i int) float64 { return 3 + math.Sqrt(2/float64(p))*y.AtVec(i) + rng.NormFloat64() })
+}
+
+func positiveDefinite(rng *rand.Rand, p int) *mat.SymDense {
+	var s mat.SymDense
+	s.SymOuterK(1/float64(p), mat.NewDense(p, 2*p+2, gaussians(rng, p*(2*p+2))))
+	return &s
+}
+
+// readData reads a table in testdata whose last column is the response.
+func readData(name string) (*mat.Dense, vec) {
+	var rows []vec
+	var y vec
+	for _, record := range must(csv.NewReader(strings.NewReader(string(must(os.ReadFile(name))))).ReadAll())[1:] {
+		row := fill(len(record), func(j int) float64 { return must(strconv.ParseFloat(record[j], 64)) })
+		rows, y = append(rows, row[:len(row)-1]), append(y, row[len(row)-1])
+	}
+	return rowsOf(rows...), y
+}

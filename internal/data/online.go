@@ -1,0 +1,343 @@
+package data
+
+import (
+	"math"
+	"slices"
+
+	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/linalg"
+)
+
+// The operations on double-double moments that live on. None changes anything if it fails.
+
+var precise = linalg.DoubleDouble
+
+// stepRounding is the rounding of one double-double operation.
+const stepRounding = 0x1p-106
+
+// NewMoments returns the moments of no rows.
+func NewMoments(p int) (*Moments, error) {
+	if p < 1 {
+		return nil, fault.New(fault.ErrShape, "there are %d features; there must be at least one", p)
+	}
+	if err := CheckSummable(p); err != nil {
+		return nil, err
+	}
+	return &Moments{
+		Origin: precise.Vector(p + 1), Sums: precise.Matrix(p+2, p+2),
+		Dust: make([]float64, p+2), Coarse: make([]float64, p+1), Latent: make([]float64, p+2),
+	}, nil
+}
+
+// CheckSummable refuses too many features for a matrix of moments.
+func CheckSummable(p int) error {
+	return fault.Square(p, "a summary", "use fewer features, or Model.Fit on the rows")
+}
+
+// Clone returns a double-double copy.
+func (m *Moments) Clone() *Moments {
+	c := *m
+	c.Origin, c.Sums = precise.Copy(m.Origin), precise.CloneUpper(m.Sums)
+	c.Dust, c.Coarse, c.Latent = slices.Clone(m.Dust), slices.Clone(m.Coarse), slices.Clone(m.Latent)
+	return &c
+}
+
+func (m *Moments) empty() bool { return m.Count == 0 }
+
+func (m *Moments) reset() {
+	m.Count, m.LogWeight, m.Discounted = 0, 0, false
+	for _, values := range [][]float64{m.Origin.Hi, m.Sums.Hi, m.Sums.Lo, m.Dust, m.Coarse, m.Latent} {
+		clear(values)
+	}
+}
+
+// CheckFeatures reports whether the named argument has as many features as m.
+func (m *Moments) CheckFeatures(name string, p int) error {
+	if p != m.Features() {
+		return fault.New(fault.ErrShape, "%s has %d features, but earlier rows have %d", name, p, m.Features())
+	}
+	return nil
+}
+
+// CheckRow reports whether a row can be added or removed.
+func (m *Moments) CheckRow(x []float64, y, weight float64) error {
+	if err := m.CheckFeatures("x", len(x)); err != nil {
+		return err
+	}
+	if !fault.NonNegative(weight) {
+		return fault.New(fault.ErrValue, "weight is %v; it must be finite and not negative", weight)
+	}
+	p := len(x)
+	for j := range p + 2 {
+		v, origin := element(x, y, j), 0.0
+		if j <= p {
+			origin = m.Origin.Hi[j]
+		}
+		if size := math.Abs(v) + math.Abs(origin); weight*size*size+m.Sums.Hi[j*m.Sums.Stride+j] <= mostSquare {
+			continue
+		}
+		if err := fault.AllFinite("x", x); err != nil {
+			return err
+		}
+		if !fault.Finite(y) {
+			return fault.New(fault.ErrValue, "y is %v; it must be finite", y)
+		}
+		return fault.Range(ColumnName(j, p))
+	}
+	return nil
+}
+
+// element returns element j of [x y 1].
+func element(x []float64, y float64, j int) float64 {
+	switch {
+	case j < len(x):
+		return x[j]
+	case j == len(x):
+		return y
+	}
+	return 1
+}
+
+// difference returns [x y 1] − origin, exactly.
+func (m *Moments) difference(a linalg.Arithmetic, x []float64, y float64) linalg.Vector {
+	p := len(x)
+	v := a.Vector(p + 2)
+	copy(v.Hi, x)
+	v.Hi[p], v.Hi[p+1] = y, 1
+	v.Slice(0, p+1).Sub(m.Origin)
+	return v
+}
+
+// Add adds a row that has passed CheckRow, and whose weight is positive.
+func (m *Moments) Add(x []float64, y, weight float64) {
+	if m.empty() {
+		copy(m.Origin.Hi, x)
+		m.Origin.Hi[len(x)] = y
+	}
+	m.accumulate(x, y, weight)
+	m.Count++
+	if weight != 1 {
+		m.LogWeight += math.Log(weight)
+	}
+}
+
+func (m *Moments) accumulate(x []float64, y, weight float64) {
+	a := precise.Borrow()
+	defer a.Release()
+	v := m.difference(a, x, y)
+	weighted := v
+	if weight != 1 {
+		weighted = a.Copy(v)
+		weighted.Scale(dd.Of(weight))
+	}
+	m.Sums.AddOuter(v, weighted)
+	for j, d := range v.Hi {
+		if d != 0 {
+			size := math.Abs(m.Sums.Hi[j*m.Sums.Stride+j]) + math.Abs(d*weighted.Hi[j])
+			m.Dust[j] += stepRounding*size + leastDust*0x1p-20
+		}
+	}
+}
+
+// ErrAbsent is the error for the removal of a row that cannot have been added.
+var ErrAbsent = fault.New(fault.ErrValue, "the row to remove cannot be among those added: without it a variance would be negative; pass the same x, y and weight as when it was added")
+
+// CheckRemove reports whether the rest would be the moments of real rows, as far as every pair of
+// columns can tell, and whether there is any rest. The row has passed CheckRow.
+func (m *Moments) CheckRemove(x []float64, y, weight float64) (last bool, err error) {
+	a := precise.Borrow()
+	defer a.Release()
+	one := len(x) + 1
+	v, rest := m.difference(a, x, y).Hi, m.Weight().Sub(dd.Of(weight)).Hi
+	// The test itself is in float64, and allows for that and for the dust.
+	slack := func(j int) float64 { return 1e-12*math.Abs(m.Sums.At(j, j).Hi) + 100*(m.Dust[j]+m.Latent[j]) }
+	without := func(i, j int) float64 { return m.Sums.At(i, j).Hi - weight*v[i]*v[j] }
+	if m.empty() || rest < -slack(one) {
+		return false, ErrAbsent
+	}
+	if last = m.Count-m.share(weight) <= 1e-12*m.Count; last {
+		for j := range one + 1 {
+			if max(math.Abs(without(j, j)), math.Abs(without(j, one))*math.Abs(v[j])) > slack(j)+v[j]*v[j]*slack(one) {
+				return false, ErrAbsent
+			}
+		}
+		return true, nil
+	}
+	if rest <= slack(one) {
+		return false, nil // the rest is too light beside this row to be tested
+	}
+	sums, sds := a.Floats(one), a.Floats(one)
+	for j := range one {
+		sums[j] = without(j, one) / math.Sqrt(rest)
+		spread := without(j, j) - sums[j]*sums[j] + (slack(j)+sums[j]*sums[j]/rest*slack(one))*(1+weight/rest)
+		if spread < 0 {
+			return false, ErrAbsent
+		}
+		sds[j] = math.Sqrt(spread)
+	}
+	for i := range one {
+		row, scaled := m.Sums.Row(i).Hi[:one], weight*v[i]
+		for j := i + 1; j < len(row); j++ {
+			if math.Abs(row[j]-scaled*v[j]-sums[i]*sums[j]) > sds[i]*sds[j] {
+				return false, ErrAbsent
+			}
+		}
+	}
+	return false, nil
+}
+
+// share returns how much of a row one of this weight is. After forgetting that is not recorded,
+// and every row is taken to have started with the same weight.
+func (m *Moments) share(weight float64) float64 {
+	if m.Discounted {
+		return m.Count * (weight / m.Weight().Hi)
+	}
+	return 1
+}
+
+// Remove removes a row that has passed CheckRemove.
+func (m *Moments) Remove(x []float64, y, weight float64, last bool) {
+	if last {
+		m.reset()
+		return
+	}
+	share := m.share(weight)
+	m.Count, m.LogWeight = m.Count-share, m.LogWeight-share*math.Log(weight/share)
+	m.accumulate(x, y, -weight)
+	if m.Latent[len(x)+1] > 0 {
+		linalg.Of(m.Dust).Add(dd.Of(1), linalg.Of(m.Latent))
+		clear(m.Latent)
+		clear(m.Coarse)
+	}
+}
+
+// Forget multiplies every row's weight, and its count, by keep.
+func (m *Moments) Forget(keep float64) {
+	if keep == 1 || m.empty() {
+		return
+	}
+	if min(m.Weight().Hi, m.Count)*keep < 1e-250 {
+		m.reset()
+		return
+	}
+	m.Count, m.LogWeight, m.Discounted = keep*m.Count, keep*m.LogWeight, true
+	m.Sums.ScaleUpper(dd.Of(keep))
+	for _, dust := range [][]float64{m.Dust, m.Coarse, m.Latent} {
+		linalg.Of(dust).Scale(dd.Of(keep))
+	}
+	m.wear()
+
+	// Rows may have drifted so far from the origin that sums about it would be mostly offset.
+	one := m.Features() + 1
+	weight := m.Weight().Hi
+	for j := range one {
+		sum := m.Sums.At(j, one).Hi
+		if origin := m.Origin.Hi[j]; sum/weight*sum > (1-1e-6)*m.Sums.At(j, j).Hi && origin+sum/weight != origin {
+			a := precise.Borrow()
+			defer a.Release()
+			mean := m.offset(a).Slice(0, one)
+			mean.Add(dd.Of(1), m.Origin)
+			m.moveOrigin(a, mean.Hi)
+			return
+		}
+	}
+}
+
+// wear adds the dust of one operation on every sum.
+func (m *Moments) wear() {
+	for j, dust := range m.Dust {
+		if square := math.Abs(m.Sums.At(j, j).Hi); dust > 0 || square > 0 {
+			m.Dust[j] = max(leastDust, dust+2*stepRounding*square)
+		}
+	}
+}
+
+func (m *Moments) moveOrigin(a linalg.Arithmetic, origin []float64) {
+	shift := a.Vector(len(origin) + 1)
+	for j, o := range origin {
+		shift.Set(j, dd.Sum(m.Origin.Hi[j], -o))
+	}
+	translate(a, m.Sums, shift, m.Dust, m.Latent)
+	copy(m.Origin.Hi, origin)
+	m.wear()
+}
+
+// Merge adds the rows of other, which it may alter or keep.
+func (m *Moments) Merge(other *Moments) error {
+	if other.empty() {
+		return nil
+	}
+	if !m.empty() {
+		other.moveOrigin(precise, m.Origin.Hi)
+	}
+	for j := range m.Dust {
+		size := m.Sums.At(j, j).Hi + other.Sums.At(j, j).Hi
+		if j < other.Origin.Len() {
+			size += other.Weight().Hi * other.Origin.Hi[j] * other.Origin.Hi[j]
+		}
+		if !(size <= mostSquare) {
+			return fault.Range(ColumnName(j, m.Features()))
+		}
+	}
+	if m.empty() {
+		*m = *other
+		return nil
+	}
+	m.Count, m.LogWeight, m.Discounted = m.Count+other.Count, m.LogWeight+other.LogWeight, m.Discounted || other.Discounted
+	for j := range m.Dust {
+		m.Sums.Upper(j).Add(dd.Of(1), other.Sums.Upper(j))
+		m.Dust[j] += other.Dust[j]
+		m.Latent[j] += other.Latent[j]
+	}
+	for j, coarse := range other.Coarse {
+		m.Coarse[j] = math.Hypot(m.Coarse[j], coarse) // blocks round independently
+	}
+	m.wear()
+	return nil
+}
+
+// Summarize returns double-double moments of the rows. If quick, it tries float64 first.
+func (r *Rows) Summarize(quick bool) (*Moments, error) {
+	p := r.X.Cols
+	if err := CheckSummable(p); err != nil {
+		return nil, err
+	}
+	if quick && r.Count > p+1 {
+		m, err := r.Moments(linalg.Float64, true)
+		if err != nil {
+			return nil, err
+		}
+		if coarse, ok := m.coarse(); ok {
+			m.Origin, m.Sums = m.Origin.Widen(), m.Sums.Widen()
+			m.Dust, m.Coarse, m.Latent = make([]float64, p+2), coarse, m.Dust
+			return m, nil
+		}
+	}
+	m, err := r.Moments(precise, true)
+	if err != nil {
+		return nil, err
+	}
+	m.Coarse, m.Latent = make([]float64, p+1), make([]float64, p+2)
+	return m, nil
+}
+
+// coarse returns the dust of float64 moments about their mean. It reports whether that is small
+// enough for any model: whether least squares on these rows alone would keep its digits.
+func (m *Moments) coarse() ([]float64, bool) {
+	a := linalg.Float64.Borrow()
+	defer a.Release()
+	s := m.Scatter(a, true)
+	for j, dust := range s.Dust {
+		if dust == 0 {
+			s.Set(j, j, dd.Of(1)) // a constant column is exact
+		}
+	}
+	factor, all := accuracy.Factorize(a, s.Matrix, s.Dust)
+	if !(all.Amplified <= accuracy.Tolerance/5) {
+		return nil, false
+	}
+	features := accuracy.Assess(a, factor.Part(0, m.Features()), s.Dust)
+	return slices.Clone(s.Dust), math.Sqrt(features.Amplified*all.Amplified*m.Count) <= accuracy.Tolerance/2
+}

@@ -1,0 +1,233 @@
+// Package oracle solves a regression in 200-digit arithmetic, taking its float64 inputs as exact.
+// It is for tests, and shares neither code nor formulas with the library: with G = XᵀWX/σ² it takes
+//
+//	C = (I + ΣG)⁻¹Σ
+//
+// by Gauss-Jordan elimination, which needs neither an inverse nor a root of Σ.
+package oracle
+
+import (
+	"math"
+	"math/big"
+	"slices"
+)
+
+// Problem is a model and its data.
+type Problem struct {
+	X, XTest     [][]float64
+	Y, Weights   []float64
+	PriorMean    []float64
+	PriorCov     [][]float64 // nil for a flat prior
+	IsPrecision  bool        // PriorCov holds the inverse
+	NoiseVar     float64
+	NoiseDF      float64
+	UnknownNoise bool
+	Intercept    bool
+}
+
+// Answer is the posterior, rounded once. Covariances are scale matrices if the noise is unknown.
+type Answer struct {
+	Mean, PredMean         []float64 // any intercept is last
+	Cov, PredCov           [][]float64
+	Noise, DF, LogEvidence float64
+}
+
+const precision = 700
+
+type (
+	number = *big.Float
+	vector = []number
+	matrix = [][]number
+)
+
+func of(x float64) number    { return new(big.Float).SetPrec(precision).SetFloat64(x) }
+func add(a, b number) number { return new(big.Float).Add(a, b) }
+func sub(a, b number) number { return new(big.Float).Sub(a, b) }
+func mul(a, b number) number { return new(big.Float).Mul(a, b) }
+func div(a, b number) number { return new(big.Float).Quo(a, b) }
+
+func round(a number) float64 {
+	x, _ := a.Float64()
+	return x
+}
+
+func log(a number) float64 {
+	var mantissa big.Float
+	exponent := a.MantExp(&mantissa)
+	return math.Log(math.Abs(round(&mantissa))) + float64(exponent)*math.Ln2
+}
+
+func build[T any](n int, at func(i int) T) []T {
+	out := make([]T, n)
+	for i := range out {
+		out[i] = at(i)
+	}
+	return out
+}
+
+func table[T any](rows, cols int, at func(i, j int) T) [][]T {
+	return build(rows, func(i int) []T { return build(cols, func(j int) T { return at(i, j) }) })
+}
+
+func dot(a, b vector) number {
+	sum, term := of(0), of(0)
+	for i := range a {
+		sum.Add(sum, term.Mul(a[i], b[i]))
+	}
+	return sum
+}
+
+func times(m matrix, v vector) vector {
+	return build(len(m), func(i int) number { return dot(m[i], v) })
+}
+
+func identity(n int) matrix {
+	m := table(n, n, func(int, int) number { return of(0) })
+	for i := range m {
+		m[i][i] = of(1)
+	}
+	return m
+}
+
+// eliminate returns a⁻¹b and log |det a|, or nil if a is singular.
+func eliminate(a, b matrix) (matrix, float64) {
+	n, logDet, term := len(a), 0.0, of(0)
+	t := build(n, func(i int) vector {
+		row := slices.Concat(a[i], b[i])
+		return build(len(row), func(j int) number { return new(big.Float).Copy(row[j]) })
+	})
+	for k := range n {
+		for i := k + 1; i < n; i++ {
+			if new(big.Float).Abs(t[i][k]).Cmp(new(big.Float).Abs(t[k][k])) > 0 {
+				t[i], t[k] = t[k], t[i]
+			}
+		}
+		pivot := new(big.Float).Copy(t[k][k])
+		if pivot.Sign() == 0 || log(pivot) < log(a[k][k])-precision/3 {
+			return nil, 0
+		}
+		logDet += log(pivot)
+		for _, x := range t[k][k:] {
+			x.Quo(x, pivot)
+		}
+		for i, row := range t {
+			factor := new(big.Float).Copy(row[k])
+			for j := k; j < len(row) && i != k; j++ {
+				row[j].Sub(row[j], term.Mul(factor, t[k][j]))
+			}
+		}
+	}
+	return build(n, func(i int) vector { return t[i][n:] }), logDet
+}
+
+// Solve returns the posterior, or nil if it is improper.
+func (p Problem) Solve() *Answer {
+	n, k, unit := len(p.Y), len(p.X[0]), p.NoiseVar
+	if unit == 0 {
+		unit = 1
+	}
+	free, logDet, weight := 0.0, 0.0, of(0)
+	w := build(n, func(i int) number {
+		w := 1.0
+		if p.Weights != nil {
+			w = p.Weights[i]
+		}
+		if w > 0 {
+			free, logDet, weight = free+1, logDet-math.Log(w), add(weight, of(w))
+		}
+		return of(w)
+	})
+	columns := table(k+1, n, func(j, i int) number { return of(append(slices.Clip(p.X[i]), p.Y[i])[j]) })
+	means, level := build(k+1, func(int) number { return of(0) }), of(0)
+	if p.Intercept {
+		if free--; free < 0 {
+			return nil
+		}
+		level, logDet = div(of(1), weight), logDet+log(weight)
+		for j, column := range columns {
+			means[j] = div(dot(w, column), weight)
+			columns[j] = build(n, func(i int) number { return sub(column[i], means[j]) })
+		}
+	}
+	mu := build(k, func(int) number { return of(0) })
+	for j, m := range p.PriorMean {
+		mu[j] = of(m)
+		columns[k] = build(n, func(i int) number { return sub(columns[k][i], mul(mu[j], columns[j][i])) })
+	}
+	weighted := table(k+1, n, func(j, i int) number { return mul(w[i], columns[j][i]) })
+	gram := table(k, k, func(i, j int) number { return dot(weighted[i], columns[j]) })
+
+	// From here on, covariances are at unit noise.
+	left, right := gram, identity(k)
+	if p.PriorCov == nil {
+		free -= float64(k)
+	} else {
+		sigma := table(k, k, func(i, j int) number { return of(p.PriorCov[i][j]) })
+		if p.IsPrecision {
+			sigma, _ = eliminate(sigma, identity(k))
+		}
+		sigma = table(k, k, func(i, j int) number { return div(sigma[i][j], of(unit)) })
+		left = table(k, k, func(i, j int) number { return add(right[i][j], dot(sigma[i], gram[j])) })
+		right = sigma
+	}
+	cov, det := eliminate(left, right)
+	if cov == nil || p.UnknownNoise && p.NoiseDF+free <= 0 {
+		return nil
+	}
+	for j := range p.PriorCov {
+		for i := 0; i < k && p.PriorCov[j][j] == 0; i++ {
+			cov[i][j], cov[j][i] = of(0), of(0) // pivoting leaves dust where the answer is exactly zero
+		}
+	}
+	b := times(weighted[:k], columns[k])
+	shift := times(cov, b)
+	theta := build(k, func(j int) number { return add(mu[j], shift[j]) })
+
+	a := p.noise(round(sub(dot(weighted[k], columns[k]), dot(b, shift))), free)
+	a.LogEvidence -= (logDet + det) / 2
+
+	// A target is a combination of the coefficients, plus the mean response if it is levelled.
+	describe := func(targets matrix, levelled int) (mean []float64, joint [][]float64) {
+		applied := build(len(targets), func(i int) vector { return times(cov, targets[i]) })
+		mean = build(len(targets), func(i int) float64 {
+			if i < levelled {
+				return round(dot(targets[i], theta))
+			}
+			return round(add(means[k], dot(targets[i], theta)))
+		})
+		return mean, table(len(targets), len(targets), func(i, j int) float64 {
+			if min(i, j) < levelled {
+				return a.Noise * round(dot(targets[i], applied[j]))
+			}
+			return a.Noise * round(add(level, dot(targets[i], applied[j])))
+		})
+	}
+	targets := identity(k)
+	if p.Intercept {
+		targets = append(targets, build(k, func(j int) number { return sub(of(0), means[j]) }))
+	}
+	a.Mean, a.Cov = describe(targets, k)
+	a.PredMean, a.PredCov = describe(table(len(p.XTest), k, func(i, j int) number { return sub(of(p.XTest[i][j]), means[j]) }), 0)
+	return a
+}
+
+// noise returns the noise's posterior, and its part of the evidence.
+func (p Problem) noise(penalty, free float64) *Answer {
+	lgamma := func(x float64) float64 {
+		y, _ := math.Lgamma(x)
+		return y
+	}
+	a := &Answer{Noise: p.NoiseVar, LogEvidence: -free / 2 * math.Log(2*math.Pi)}
+	if !p.UnknownNoise {
+		a.LogEvidence -= (free*math.Log(p.NoiseVar) + penalty/p.NoiseVar) / 2
+		return a
+	}
+	guess := p.NoiseDF * p.NoiseVar
+	a.DF = p.NoiseDF + free
+	a.Noise = (guess + penalty) / a.DF
+	a.LogEvidence += lgamma(a.DF/2) - a.DF/2*math.Log((guess+penalty)/2)
+	if p.NoiseDF > 0 {
+		a.LogEvidence += p.NoiseDF/2*math.Log(guess/2) - lgamma(p.NoiseDF/2)
+	}
+	return a
+}
