@@ -91,8 +91,9 @@ func (m Model) fit(src *data.Source) (*Posterior, error) {
 
 // method is a form in an arithmetic.
 type method struct {
-	form  Form
-	arith linalg.Arithmetic
+	form    Form
+	arith   linalg.Arithmetic
+	aligned bool // a dense prior has been refactored to suit the data
 }
 
 // climb tries ever costlier methods until one keeps its digits: the smaller form in float64, the
@@ -102,11 +103,11 @@ func climb[T any](m Model, src *data.Source, try func(method) (T, error)) (resul
 	if err != nil {
 		return result, err
 	}
-	if result, err = try(method{form, linalg.Float64}); errors.Is(err, ErrIllConditioned) {
-		result, err = try(method{form, linalg.DoubleDouble})
+	if result, err = try(method{form: form, arith: linalg.Float64}); errors.Is(err, ErrIllConditioned) {
+		result, err = try(method{form: form, arith: linalg.DoubleDouble})
 	}
 	if errors.Is(err, ErrIllConditioned) && other != AutoForm {
-		if result, otherErr := try(method{other, linalg.DoubleDouble}); otherErr == nil {
+		if result, otherErr := try(method{form: other, arith: linalg.DoubleDouble}); otherErr == nil {
 			return result, nil
 		}
 	}
@@ -164,6 +165,10 @@ func (m Model) fitBy(src *data.Source, by method) (*Posterior, error) {
 	flaw := post.adopt(post.form.solve(by.arith))
 	if f, ok := post.form.(*precision); ok && src.Rows != nil && (flaw == cancelling || post.exact) {
 		flaw = post.adopt(f.refine(src.Rows, post.solution))
+	}
+	if flaw == collinear && by.form == PrecisionForm && by.arith.Precise() && !by.aligned && m.align(&post.totals) {
+		by.aligned = true
+		return m.fitBy(src, by)
 	}
 	if flaw != sound {
 		return nil, post.explain(flaw)

@@ -1,6 +1,7 @@
 package blr
 
 import (
+	"encoding"
 	"encoding/csv"
 	"errors"
 	"math"
@@ -126,4 +127,24 @@ func readData(name string) (*mat.Dense, vec) {
 		rows, y = append(rows, row[:len(row)-1]), append(y, row[len(row)-1])
 	}
 	return rowsOf(rows...), y
+}
+
+// restore returns a copy that has been through the binary encoding.
+func restore[T any, P interface {
+	*T
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}](t testing.TB, value P) P {
+	t.Helper()
+	restored := P(new(T))
+	ok(t, restored.UnmarshalBinary(must(value.MarshalBinary())))
+	return restored
+}
+
+var underRace bool
+
+func skipUnderRace(t *testing.T) {
+	if underRace {
+		t.Skip("the race detector makes sync.Pool drop what it is given")
+	}
 }

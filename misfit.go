@@ -11,28 +11,31 @@ import (
 )
 
 // misfit asks whether the model lacks a square: that of its own prediction, or, where there are
-// rows to spare, that of any one feature. Each gets the t test for an added column, and the least
-// p-value is corrected for the number tried.
+// rows to spare, that of any one feature. Each gets the t test for an added column, and the two
+// questions have equal shares of the false alarms.
 func (l *leaving) misfit() float64 {
 	p, n := l.post, l.post.features()
 	if p.exact || p.free() <= 1 {
 		return 1
 	}
 	g := make([]float64, len(l.pulls))
-	least, tests := 1.0, 0.0
+	least, questions := 1.0, 0.0
 	if n > 1 {
 		// A row's own fitted value would share its noise; its prediction from the others does not.
 		for i := range g {
 			g[i] = l.predictions[i].Latent.Mean
 		}
-		least, tests = l.testSquare(g), 1
+		least, questions = l.testSquare(g), 1
 	}
 	if p.totals.Count > float64(n) {
 		l.rows.X.CopyColumn(g, l.mostCurved())
-		least, tests = min(least, l.testSquare(g)), tests+float64(n)
+		least, questions = min(least, leastOf(float64(n), l.testSquare(g))), questions+1
 	}
-	return -math.Expm1(tests * math.Log1p(-least))
+	return leastOf(max(1, questions), least)
 }
+
+// leastOf returns the chance that the least of n independent p-values is at most p.
+func leastOf(n, p float64) float64 { return -math.Expm1(n * math.Log1p(-p)) }
 
 // testSquare returns the p-value for adding the square of g as a column. It overwrites g.
 func (l *leaving) testSquare(g []float64) float64 {

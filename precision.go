@@ -56,7 +56,7 @@ func (f *precision) solve(a linalg.Arithmetic) (s solution) {
 	s.penalty = f.rr.Sub(s.u.Dot(s.u))
 	f.factor.Solve(s.u.Column())
 	s.theta = f.coefficients(a, s.u)
-	s.errors = f.estimate(s)
+	s.errors = f.estimate(a, s)
 	return s
 }
 

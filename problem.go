@@ -87,6 +87,12 @@ func (m Model) check(p int) error {
 	return fault.AllFinite("PriorMean", m.PriorMean)
 }
 
+// align refactors a dense prior to suit the data, and reports whether that changed it.
+func (m *Model) align(totals *data.Totals) (changed bool) {
+	m.PriorCov.cov, changed = m.PriorCov.cov.Aligned(totals.Squares)
+	return changed
+}
+
 func (m Model) noise() prior.Noise {
 	return prior.Noise{Var: m.NoiseVar, DF: m.NoiseDF, Unknown: m.UnknownNoise}
 }

@@ -20,7 +20,7 @@ import (
 
 // estimate follows from the penalty being a quadratic form in (θ, 1): its error is the dust,
 // weighted by their squares.
-func (f *precision) estimate(s solution) accuracy.Estimate {
+func (f *precision) estimate(a linalg.Arithmetic, s solution) accuracy.Estimate {
 	t := &f.totals
 	dust := t.Dust[f.features()] + accuracy.Weighted(t.Dust, s.theta.Hi) +
 		f.unit*(f.responseSize()+accuracy.Weighted(f.sizes, s.u.Hi))
@@ -34,13 +34,18 @@ func (f *precision) estimate(s solution) accuracy.Estimate {
 		}
 		length += theta * theta
 	}
-	share := max(accuracy.Ratio(dust, accuracy.Weighted(t.Squares, s.theta.Hi)), accuracy.Ratio(dust*faintest, length))
-	return accuracy.Estimate{
-		Variance: f.Amplified,
-		Mean:     math.Sqrt(f.Amplified) * math.Sqrt(dust),
-		Relative: f.Amplified * math.Sqrt(share/f.unit),
-		Penalty:  dust,
+	scaled := accuracy.Weighted(t.Squares, s.theta.Hi)
+	relative := f.Amplified * math.Sqrt(max(accuracy.Ratio(dust, scaled), accuracy.Ratio(dust*faintest, length))/f.unit)
+	if a.Precise() && relative > accuracy.Tolerance {
+		// Before that bound refuses a fit, see where some rounding would really go.
+		relative = 0
+		for trial := range 3 {
+			shift := f.cov.Colour(a, f.apply(a, accuracy.Probe(a, f.dust, trial)))
+			shift.Scale(dd.Of(10 * math.Sqrt(dust)))
+			relative = max(relative, math.Sqrt(max(accuracy.Ratio(accuracy.Weighted(t.Squares, shift.Hi), scaled), accuracy.Ratio(shift.Dot(shift).Hi, length))))
+		}
 	}
+	return accuracy.Estimate{Variance: f.Amplified, Mean: math.Sqrt(f.Amplified) * math.Sqrt(dust), Relative: relative, Penalty: dust}
 }
 
 // estimateRefined follows a pass that found residuals of the given norm. Each is one short sum,
@@ -65,9 +70,11 @@ func (f *woodbury) estimate(alpha linalg.Vector, s solution) accuracy.Estimate {
 		weighted = math.Hypot(weighted, math.Sqrt(dust)*alpha.Hi[i])
 	}
 	ridge, response := f.ridge.Hi, f.arith.Unit()*math.Sqrt(f.responseSize())
+	// This is the rounding of v − Zᵀw, beside the least that the data leave of v. A row of float64
+	// values lies either in the span of the data, where that enters squared, or 1e-17 outside it.
+	left := math.Sqrt(f.Amplified * total / ridge)
 	return accuracy.Estimate{
-		// The second term is the rounding of v − Zᵀw, beside the least that the data leave of v.
-		Variance: f.Amplified + math.Sqrt(f.Amplified*total/ridge),
+		Variance: f.Amplified + min(left, left*left+1e17*math.Sqrt(f.Amplified*f.arith.Unit())),
 		Mean:     math.Sqrt(largest)*weighted + response,
 		Relative: accuracy.Ratio(math.Sqrt(f.Amplified)*weighted, math.Sqrt(s.u.Dot(s.u).Hi)) + accuracy.Ratio(response, norm(f.r)),
 		Penalty:  ridge*weighted*weighted + 2*ridge*norm(alpha)*response,
@@ -102,9 +109,6 @@ const (
 	// exactFit is the share of the response's sum of squares below which a penalty that rounding
 	// hides is taken for an exact fit, and not refused.
 	exactFit = 1e-22
-	// mostLoss bounds the part of a dense prior that its factor leaves out, beside the noise.
-	// It sums a bound over all the features, and so overstates the error many times over.
-	mostLoss = 1e-6
 )
 
 // adopt makes s the posterior's solution, and judges it.
@@ -113,8 +117,10 @@ func (p *Posterior) adopt(s solution) flaw {
 	if !(errs.Variance <= accuracy.Tolerance) {
 		return collinear
 	}
-	p.exact = p.noise.Reference() && s.penalty.Hi <= 4*errs.Penalty && errs.Penalty <= exactFit*p.responseSize() &&
-		(p.arith.Precise() || errs.Penalty == 0)
+	// Under a proper prior only a constant response fits exactly, since any coefficient is penalised.
+	unmeasurable := p.arith.Precise() && p.cov.Kind == prior.Flat && errs.Penalty <= exactFit*p.responseSize()
+	constant := p.totals.Dust[n] == 0 && errs.Penalty == 0
+	p.exact = p.noise.Reference() && s.penalty.Hi <= 4*errs.Penalty && (unmeasurable || constant)
 	if p.exact {
 		// The noise is as small as can be told, but never zero, so that every result stays finite.
 		s.penalty = dd.Of(max(s.penalty.Hi, cmp.Or(errs.Penalty, 1e-200)))
@@ -130,23 +136,31 @@ func (p *Posterior) adopt(s solution) flaw {
 			terms += math.Abs(theta * p.totals.Mean.Hi[j])
 		}
 	}
-	if !fault.Finite(p.level.Hi + errs.Mean + errs.Penalty + p.variance + floats.Sum(s.theta.Hi)) {
+	if !fault.Finite(p.level.Hi+errs.Mean+errs.Penalty+p.variance+floats.Sum(s.theta.Hi)) || p.noise.Unknown && p.variance < 1e-270 {
 		return overflown
 	}
 
 	sd := math.Sqrt(p.variance)
 	if p.cov.Kind == prior.Dense {
-		// Rounding in the prior's factor matters only as far as the data can see it.
-		seen := min(p.cov.Condition, p.cov.Trace(p.totals.Squares[:n])/p.ridge.Hi)
-		rounding := p.arith.Unit() * math.Sqrt(seen)
-		if rounding > accuracy.Tolerance || p.cov.Slack*seen > mostLoss {
+		rounding, loss := p.cov.Errors(p.arith, p.totals.Squares[:n], p.ridge.Hi)
+		// What the prior leaves out moves the mean as far as the data pull against it.
+		pull := min(1e3, math.Sqrt(1+accuracy.Ratio(s.penalty.Hi, p.variance*float64(n))))
+		if rounding > accuracy.Tolerance || loss*pull > 5*accuracy.Tolerance {
 			return roughPrior
 		}
 		errs.Mean += rounding * math.Sqrt(s.penalty.Hi) / 8
 	}
 	if p.arith.Precise() {
-		// With nothing left to try, a mean may be judged by the scatter that the data really have.
-		sd = max(sd, math.Sqrt(s.penalty.Hi/max(1, p.totals.Count)))
+		least := p.leastRounding()
+		if least > 1e-20 {
+			// Sums taken in float64 cannot be taken again, so where NoiseVar understates the
+			// scatter of the data, a mean is judged by that scatter.
+			sd = max(sd, math.Sqrt(min(s.penalty.Hi, p.totals.Squares[n])/max(1, p.totals.Count)))
+		}
+		// Coefficients that are all zero have no relative digits, and that alone is no fault.
+		if errs.Relative > 100*accuracy.Tolerance && errs.Variance > 1e6*least {
+			return collinear
+		}
 	} else if errs.Relative > accuracy.Tolerance || errs.Relative*terms > 10*accuracy.Tolerance*max(sd, math.Abs(p.level.Hi)) {
 		return cancelling
 	}
@@ -154,6 +168,15 @@ func (p *Posterior) adopt(s solution) flaw {
 		return cancelling
 	}
 	return sound
+}
+
+// leastRounding returns the error that variances would have if the columns were orthogonal.
+func (p *problem) leastRounding() float64 {
+	least := p.arith.Unit()
+	for j, square := range p.totals.Squares {
+		least = max(least, min(1, accuracy.Ratio(p.totals.Dust[j], square)))
+	}
+	return least
 }
 
 // keepsPenalty reports whether the noise variance and the evidence can bear an error in the penalty.
@@ -213,6 +236,9 @@ func (p *Posterior) blame(weak []float64) string {
 		}
 	}
 	columns := accuracy.Culprits(weak)
+	if p.cov.Kind == prior.Dense {
+		return fmt.Sprintf("columns %v of x, as PriorCov mixes them, swamp the others or are linearly dependent", columns)
+	}
 	if len(columns) == 1 {
 		return fmt.Sprintf("column %d of x is constant or vanishes", columns[0])
 	}

@@ -39,9 +39,13 @@ func (s *tally) note(what string, got, want, floor float64) {
 
 // dist is stricter than the promise: a mean is judged against its standard deviation only as far
 // as the largest mean.
-func (s *tally) dist(what string, i int, got Dist, means vec, cov []vec) {
-	s.note(fmt.Sprint(what, i, " mean"), got.Mean, means[i], min(math.Sqrt(math.Abs(cov[i][i])), floats.Norm(means, math.Inf(1))))
-	s.note(fmt.Sprint(what, i, " variance"), got.Scale*got.Scale, cov[i][i], 0)
+func (s *tally) dist(what string, i int, got Dist, mean, variance float64, means vec) {
+	s.note(fmt.Sprint(what, i, " mean"), got.Mean, mean, min(math.Sqrt(math.Abs(variance)), floats.Norm(means, math.Inf(1))))
+	s.note(fmt.Sprint(what, i, " variance"), got.Scale*got.Scale, variance, 0)
+}
+
+func (s *tally) prediction(what string, i int, got Dist, want *oracle.Answer) {
+	s.dist(what, i, got, want.PredMean[i], want.PredCov[i][i], want.PredMean)
 }
 
 func (s *tally) covariance(what string, store func(*mat.SymDense) error, want []vec, df float64) {
@@ -61,14 +65,14 @@ func (s *tally) covariance(what string, store func(*mat.SymDense) error, want []
 // posterior compares everything that post returns with the oracle's answer.
 func (s *tally) posterior(post *Posterior, test []vec, want *oracle.Answer) {
 	for j := range post.Dim() {
-		s.dist("coefficient ", j, post.Coef(j), want.Mean, want.Cov)
+		s.dist("coefficient ", j, post.Coef(j), want.Mean[j], want.Cov[j][j], want.Mean)
 	}
 	x := rowsOf(test...)
 	batch, means := must(post.PredictRows(nil, x)), must(post.PredictMeans(nil, x))
 	for i, row := range test {
-		s.dist("Predict ", i, must(post.Predict(row)).Latent, want.PredMean, want.PredCov)
-		s.dist("PredictRows ", i, batch[i].Latent, want.PredMean, want.PredCov)
-		s.dist("PredictMeans ", i, Dist{Mean: means[i], Scale: batch[i].Latent.Scale}, want.PredMean, want.PredCov)
+		s.prediction("Predict ", i, must(post.Predict(row)).Latent, want)
+		s.prediction("PredictRows ", i, batch[i].Latent, want)
+		s.prediction("PredictMeans ", i, Dist{Mean: means[i], Scale: batch[i].Latent.Scale}, want)
 	}
 	s.covariance("covariance ", post.CovarianceMatrix, want.Cov, want.DF)
 	s.covariance("joint covariance ", func(dst *mat.SymDense) error { return post.PredictCovariance(dst, x) }, want.PredCov, want.DF)
@@ -122,7 +126,7 @@ var routes = map[string]func(m *mixture, want *oracle.Answer, s *tally) error{
 			if err != nil {
 				return err
 			}
-			s.dist("Predict ", i, got.Latent, want.PredMean, want.PredCov)
+			s.prediction("Predict ", i, got.Latent, want)
 		}
 		return nil
 	},
@@ -187,5 +191,107 @@ func TestPromiseOnRandomMixtures(t *testing.T) {
 	}
 	if 100*refusals["Fit"] > 3*proper {
 		t.Errorf("Fit refused %d of %d", refusals["Fit"], proper)
+	}
+}
+
+// Scaling x, y and the prior by powers of two scales the answer exactly.
+func TestExtremeMagnitudesAreRightOrRefused(t *testing.T) {
+	x, y := simulate(seeded(1), 9, 3)
+	for name, model := range map[string]func(sx, sy float64) Model{
+		"default": func(_, _ float64) Model { return Default() },
+		"flat":    func(_, _ float64) Model { return Model{PriorCov: Flat(), UnknownNoise: true} },
+		"known":   func(sx, sy float64) Model { return Model{PriorCov: Isotropic(sy / sx * sy / sx), NoiseVar: sy * sy} },
+	} {
+		want := must(model(1, 1).Fit(x, y, nil)).Coef(1)
+		for ex := -1000; ex <= 1000; ex += 20 {
+			for ey := -1000; ey <= 1000; ey += 20 {
+				sx, sy := math.Ldexp(1, ex), math.Ldexp(1, ey)
+				m, scaled, response := model(sx, sy), new(mat.Dense), floats.ScaleTo(make(vec, len(y)), sy, y)
+				if v := m.PriorCov.Variance(0); v < 1e-300 || m.NoiseVar < 1e-300 && !m.UnknownNoise {
+					continue // the model itself has underflowed
+				}
+				scaled.Scale(sx, x)
+				var s Summary
+				fromSummary := func() (*Posterior, error) {
+					if err := s.AddRows(scaled, response, nil); err != nil {
+						return nil, err
+					}
+					return m.FitSummary(&s)
+				}
+				by := func(form Form) func() (*Posterior, error) {
+					return func() (*Posterior, error) {
+						if m := m; name != "flat" {
+							m.Form = form
+							return m.Fit(scaled, response, nil)
+						}
+						return m.Fit(scaled, response, nil)
+					}
+				}
+				for i, fit := range []func() (*Posterior, error){by(PrecisionForm), by(WoodburyForm), fromSummary} {
+					what := fmt.Sprintf("%s, route %d, x·2^%d, y·2^%d", name, i, ex, ey)
+					if post, err := fit(); err == nil {
+						got := post.Coef(1)
+						sameDist(t, what, Dist{math.Ldexp(got.Mean, ex-ey), math.Ldexp(got.Scale, ex-ey), got.DF}, want, 1e-8)
+					} else if max(ex, -ex, ey, -ey) <= 200 {
+						t.Errorf("%s: %v", what, err)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestPredictionsWhoseVarianceIsOutOfRange(t *testing.T) {
+	post := must(unit.Fit(column(1), vec{2}, nil))
+	for _, x := range []float64{1e-300, 1e-170, 1e170, 1e300} {
+		want := Dist{Mean: x, Scale: x / math.Sqrt2}
+		sameDist(t, "Predict", must(post.Predict(vec{x})).Latent, want, 1e-14)
+		sameDist(t, "PredictRows", must(post.PredictRows(nil, column(x)))[0].Latent, want, 1e-14)
+	}
+}
+
+func TestRefusalsNameWhatToChange(t *testing.T) {
+	x, y := simulate(seeded(2), 30, 5)
+	x.SetCol(4, fill(30, func(i int) float64 { return x.At(i, 1) + 2*x.At(i, 3) }))
+	refused(t, errorOf(Model{PriorCov: Flat(), NoiseVar: 1}.Fit(x, y, nil)), ErrImproper, "columns [1 3 4]")
+	refused(t, errorOf(Model{PriorCov: Isotropic(1e30), NoiseVar: 1}.Fit(x, y, nil)), ErrIllConditioned, "columns [1 3 4]", "prior variance")
+	x.SetCol(4, slices.Repeat(vec{0.1}, 30))
+	refused(t, errorOf(Model{PriorCov: Flat(), NoiseVar: 1, Intercept: true}.Fit(x, y, nil)), ErrImproper, "column 4", "constant")
+
+	x, y = simulate(seeded(2), 5, 30)
+	x.SetRow(3, x.RawRowView(1))
+	refused(t, errorOf(Model{PriorCov: Isotropic(1e30), NoiseVar: 1}.Fit(x, y, nil)), ErrIllConditioned, "rows [1 3]")
+
+	smooth := mat.NewSymDense(30, fill(900, func(k int) float64 { return math.Exp(-math.Pow(float64(k/30-k%30)/10, 2)) }))
+	must(Model{PriorCov: Full(smooth), NoiseVar: 0.01}.Fit(x, y, nil))
+	refused(t, errorOf(Model{PriorCov: Full(smooth), NoiseVar: 1e-12}.Fit(x, y, nil)), ErrIllConditioned, "PriorCov is singular")
+}
+
+func TestOrdinaryDataStayInFloat64(t *testing.T) {
+	diabetes, progression := readData("testdata/diabetes.csv")
+	shapes := [][2]int{{50_000, 20}, {300, 300}, {299, 300}, {100, 2000}}
+	if !testing.Short() {
+		shapes = append(shapes, [2]int{2000, 2000})
+	}
+	check := func(x *mat.Dense, y vec) {
+		for _, m := range []Model{unit, Default(), {PriorCov: Isotropic(1), NoiseVar: 1, Intercept: true}} {
+			if n, p := x.Dims(); must(m.Fit(x, y, nil)).arith.Precise() {
+				t.Errorf("%d × %d took double-double under %+v", n, p, m)
+			}
+		}
+	}
+	check(diabetes, progression)
+	for _, s := range shapes {
+		check(simulate(seeded(3), s[0], s[1]))
+	}
+}
+
+// Equal terms round the same way every time, which is the worst case for a long sum.
+func TestManyEqualRows(t *testing.T) {
+	const n = 300_000
+	for _, lambda := range []float64{0.01, 0.3, 10, 1e6, 1e13} {
+		x := mat.NewDense(n, 2, slices.Repeat(vec{0.1, 0.3}, n))
+		post := must(Model{PriorCov: Isotropic(lambda), NoiseVar: 1}.Fit(x, make(vec, n), nil))
+		near(t, "variance", math.Pow(post.Coef(0).Scale, 2), lambda*(1+lambda*n*0.09)/(1+lambda*n*0.1), 1e-8)
 	}
 }

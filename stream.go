@@ -36,14 +36,10 @@ func NewStream(m Model, features int) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newStream(m, moments)
-}
-
-func newStream(m Model, moments *data.Moments) (*Stream, error) {
 	if m.Tuning != TuneNone || m.PriorCov.cov.Kind == prior.Standardized {
 		return nil, fault.New(ErrValue, "a Stream cannot tune or standardize; fit a first batch, and pass its Posterior.Model()")
 	}
-	if err := m.check(moments.Features()); err != nil {
+	if err := m.check(features); err != nil {
 		return nil, err
 	}
 	if m.Form == WoodburyForm {
@@ -140,7 +136,12 @@ func (s *Stream) Rand(dst []float64, src rand.Source) ([]float64, error) {
 }
 
 // Posterior returns a snapshot, in O(p³) time. Later changes to the stream do not reach it.
-func (s *Stream) Posterior() (*Posterior, error) { return s.model.FitSummary(&s.summary) }
+func (s *Stream) Posterior() (*Posterior, error) {
+	if s.tracker == nil {
+		return nil, errNoStream
+	}
+	return s.model.FitSummary(&s.summary)
+}
 
 // Summary returns a copy of the stream's summary, to merge elsewhere or to fit another model to.
 func (s *Stream) Summary() *Summary {

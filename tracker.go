@@ -61,6 +61,9 @@ func (t *tracker) refresh(m *Model, moments *data.Moments) error {
 		}
 	}
 	flaw, err := t.restart(m, moments, linalg.DoubleDouble)
+	if flaw == collinear && m.align(&t.post.totals) {
+		flaw, err = t.restart(m, moments, linalg.DoubleDouble)
+	}
 	if err != nil || flaw == sound {
 		return err
 	}

@@ -183,7 +183,7 @@ func (l *leaving) fromResponses(f *woodbury) (done []bool) {
 func (l *leaving) leave(i int, in *influence) {
 	p, w := l.post, l.rows.Weight(i)
 	miss, variance := in.residual/in.slack, in.variance/in.slack
-	missError := in.residualError/in.slack + math.Abs(miss)*in.slackError
+	missError := in.residualError/in.slack + math.Abs(miss)*in.slackError + 1e-15*math.Abs(in.fitted)
 	mean, noise, df := in.fitted-w*in.variance*miss, p.variance, p.df
 	const tolerance = 3 * accuracy.Tolerance // the fit may have used all of its own
 	sound := in.slack > 0 && in.varianceError+in.slackError <= tolerance

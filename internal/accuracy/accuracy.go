@@ -41,11 +41,10 @@ func Factorize(a linalg.Arithmetic, m linalg.Matrix, dust []float64) (linalg.Fac
 // Assess estimates the amplified dust of RᵀR by a step and a half of the power method, in O(n²).
 func Assess(a linalg.Arithmetic, r linalg.Factor, dust []float64) Health {
 	a, r.Matrix = a.With(linalg.Float64), r.In(linalg.Float64)
-	e, v := a.Vector(r.Rows), a.Vector(r.Rows)
+	e, v := a.Vector(r.Rows), Probe(a, dust[:r.Rows], 0)
 	pivots := 0.0
 	for i := range e.Hi {
 		e.Hi[i] = math.Sqrt(dust[i])
-		v.Hi[i] = e.Hi[i] * scramble(i)
 		pivots = max(pivots, e.Hi[i]/r.At(i, i).Hi)
 	}
 	r.SolveT(v.Column())
@@ -64,12 +63,16 @@ func Assess(a linalg.Arithmetic, r linalg.Factor, dust []float64) Health {
 	return Health{amplified, v.Hi}
 }
 
-// scramble returns a fixed number of size about one, in no pattern that data would share.
-func scramble(i int) float64 {
-	h := uint64(i+1) * 0x9e3779b97f4a7c15
-	h = (h ^ h>>29) * 0xbf58476d1ce4e5b9
-	x := float64(int64(h)) * 0x1p-63
-	return x + math.Copysign(0.5, x)
+// Probe returns √dust times numbers of size about one, in no pattern that data would share.
+// Each trial has its own.
+func Probe(a linalg.Arithmetic, dust []float64, trial int) linalg.Vector {
+	v := a.Vector(len(dust))
+	for i := range v.Hi {
+		h := (uint64(i+1) + uint64(trial)<<32) * 0x9e3779b97f4a7c15
+		x := float64(int64((h^h>>29)*0xbf58476d1ce4e5b9)) * 0x1p-63
+		v.Hi[i] = math.Sqrt(dust[i]) * (x + math.Copysign(0.5, x))
+	}
+	return v
 }
 
 // Culprits returns the indices of the few largest elements of a weak direction, in order.

@@ -27,7 +27,7 @@ func (a Arithmetic) Precise() bool { return a.precise }
 // of its operands' norms. The long run of TestPromiseOnRandomMixtures measures its margin.
 func (a Arithmetic) Unit() float64 {
 	if a.precise {
-		return 0x1p-100
+		return 0x1p-101
 	}
 	return 0x1p-49
 }

@@ -2,6 +2,7 @@ package prior
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -39,13 +40,13 @@ func NewFull(cov mat.Symmetric) Cov {
 	variances := precise.Diagonal(sigma)
 	if r, condition := factor(precise.CloneUpper(sigma)); condition <= mostCondition {
 		r.ClearLower()
-		root := &Root{L: precise.Transposed(r.Matrix), Slack: precise.Unit(), Condition: condition}
+		root := &Root{L: precise.Transposed(r.Matrix), Condition: condition}
 		for k := range sigma.Rows {
 			root.Pivots = append(root.Pivots, k)
 		}
 		return Cov{Kind: Dense, Scale: 1, Variances: variances, Root: root}
 	}
-	root, err := factorSingular(sigma, variances)
+	root, err := factorPivoted(sigma, variances, rankTolerance, nil)
 	return Cov{Kind: Dense, Scale: 1, Variances: variances, Root: root, Err: err}
 }
 
@@ -63,12 +64,22 @@ func NewFromPrecision(prec mat.Symmetric) Cov {
 	identity := linalg.Columns{Units: p, Dense: linalg.Matrix{Rows: p}}
 	transposed, variances := identity.Solved(precise, r), linalg.Float64.Vector(p)
 	variances.AddColumnSquares(transposed)
-	root := &Root{L: precise.Matrix(p, p), Slack: precise.Unit() * condition, Condition: condition}
+	root := &Root{L: precise.Matrix(p, p), Condition: condition}
 	for k := range p {
 		root.Pivots = append(root.Pivots, p-1-k)
 		root.L.SetColumn(k, transposed.Row(p-1-k))
 	}
 	return Cov{Kind: Dense, Scale: 1, Variances: variances.Hi, Root: root}
+}
+
+// Errors returns the relative errors in a fit that come from rounding L to the arithmetic a, and
+// from the Slack. Either matters only as far as data with these sums of squares can see it.
+func (c *Cov) Errors(a linalg.Arithmetic, squares []float64, ridge float64) (rounding, loss float64) {
+	var seen float64 // the slack has random signs, so the features' shares add in squares
+	for j, square := range squares {
+		seen = math.Hypot(seen, square*c.Variances[j]/ridge)
+	}
+	return a.Unit() * math.Sqrt(min(c.Condition, c.Trace(squares)/ridge)), c.Slack * seen
 }
 
 // read checks a symmetric matrix and copies it.
@@ -101,22 +112,48 @@ func factor(m linalg.Matrix) (linalg.Factor, float64) {
 	return r, health.Amplified
 }
 
-// factorSingular is Cholesky with pivoting, stopped where only rounding is left. gonum's
-// PivotedCholesky cannot tell that remainder from an indefinite one.
-func factorSingular(sigma linalg.Matrix, variances []float64) (*Root, error) {
+// Aligned returns the same covariance with another root, if that would suit data with these sums
+// of squares better. A dense L mixes the columns, so that one in very large units swamps every
+// whitened column; a triangular L that takes the largest first confines each to its own.
+func (c Cov) Aligned(squares []float64) (Cov, bool) {
+	if c.Kind != Dense {
+		return c, false
+	}
+	sigma := precise.RowGram(c.L)
+	sigma.Mirror()
+	root, err := factorPivoted(sigma, precise.Diagonal(sigma), 1e-26, squares)
+	if err != nil || slices.Equal(root.Pivots, c.Pivots) {
+		return c, false
+	}
+	root.Slack, root.Condition = max(root.Slack, c.Slack), c.Condition
+	c.Root = root
+	return c, true
+}
+
+// factorPivoted is Cholesky with pivoting, stopped where only rounding is left; gonum's
+// PivotedCholesky cannot tell that remainder from an indefinite one. It takes first the feature
+// with most variance left: as a share of its own, or else times its priority.
+func factorPivoted(sigma linalg.Matrix, variances []float64, tolerance float64, priority []float64) (*Root, error) {
 	p := sigma.Rows
-	root := &Root{Slack: precise.Unit(), Condition: math.MaxFloat64}
+	root := &Root{Condition: math.MaxFloat64}
 	u, explained, column := precise.Matrix(p, p), precise.Vector(p), precise.Vector(p)
+	left := make([]float64, p)
 	for k := range p {
 		// A negative remainder shows how large the rounding is; a pivot no larger is rounding too.
-		pivot, most, least := 0, 0.0, 0.0
+		pivot, most, least := -1, -1.0, tolerance
 		for j, variance := range variances {
-			left := accuracy.Ratio(dd.Of(variance).Sub(explained.At(j)).Hi, variance)
-			if least = min(least, left); left > most {
-				pivot, most = j, left
+			left[j] = accuracy.Ratio(sigma.At(j, j).Sub(explained.At(j)).Hi, variance)
+			least = max(least, -left[j])
+		}
+		for j, merit := range left {
+			if priority != nil {
+				merit *= variances[j] * priority[j]
+			}
+			if left[j] > least && merit > most {
+				pivot, most = j, merit
 			}
 		}
-		if most <= max(rankTolerance, -least) {
+		if pivot < 0 {
 			break
 		}
 		row, above := u.Row(k), column.Slice(0, k)
@@ -138,7 +175,9 @@ func factorSingular(sigma linalg.Matrix, variances []float64) (*Root, error) {
 			if !(left <= mostSlack) {
 				return nil, fault.New(fault.ErrValue, "the covariance given to Full is not positive semidefinite, as its row %d, column %d shows", i, j)
 			}
-			root.Slack = max(root.Slack, left)
+			if left > 1e4*precise.Unit() { // any less is this factorization's own rounding
+				root.Slack = max(root.Slack, left)
+			}
 		}
 	}
 	root.L = precise.Transposed(u)
