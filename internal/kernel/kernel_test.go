@@ -148,3 +148,17 @@ func TestDispatch(t *testing.T) {
 		t.Errorf("chose %s, want %s", Name(), want)
 	}
 }
+
+// BenchmarkPeak runs the tile on every core, on operands that stay in the first-level cache.
+// Its inner loop is bound by the multiply-add units, so this is the processor's peak, or just under.
+func BenchmarkPeak(b *testing.B) {
+	const depth = 128
+	lanes := Lanes()
+	b.RunParallel(func(pb *testing.PB) {
+		a, x, c := plain(depth*lanes), plain(depth*3*lanes), plain(3*lanes*lanes)
+		for pb.Next() {
+			Tile(depth, 3*lanes, 1, a, 1, lanes, x, 3*lanes, c, 3*lanes)
+		}
+	})
+	b.ReportMetric(float64(2*depth*3*lanes*lanes)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+}

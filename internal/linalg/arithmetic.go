@@ -35,7 +35,9 @@ func (a Arithmetic) Unit() float64 {
 // Floats returns n zeros.
 func (a Arithmetic) Floats(n int) []float64 {
 	if a.store == nil {
-		return make([]float64, n, padded(n))
+		x := make([]float64, n, padded(n))
+		prefault(x)
+		return x
 	}
 	return a.store.take(n)
 }

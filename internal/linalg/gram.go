@@ -5,8 +5,9 @@ import (
 	"github.com/blr/blr/internal/parallel"
 )
 
-// broadSide is the side beyond which cores share each block of rows, rather than take their own.
-const broadSide = 512
+// broadSide is the side beyond which cores always share each block of rows. Below it they may
+// take their own rows, which is faster, but needs a sum for each.
+const broadSide = 1100
 
 // Gram returns BᵀB for a depth × side matrix B that is never held whole. Fill must write the rows
 // of B from first on into block, which has at most BlockRows rows; it is called concurrently.
@@ -16,17 +17,19 @@ const broadSide = 512
 func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Matrix {
 	total := a.Matrix(side, side)
 	work := total.cost(float64(depth) * float64(side+32) * float64(side+32) / 2)
-	chunk := 32 * BlockRows
+	chunks := 1 + (depth-1)/(32*BlockRows)
 	if side <= broadSide && work >= parallel.Worthwhile {
-		chunk = min(chunk, max(512, depth/16&-stripDepth))
+		// A chunk must be deep enough to repay its fold, and an even number keeps cores level.
+		chunks = max(chunks+chunks%2, min(16, depth/max(512, 4*side))&^1)
 	}
-	if depth <= chunk {
+	if chunks <= 1 || depth < 4*side {
 		a.addGram(total, 0, depth, fill)
 		return total
 	}
 	if side > broadSide {
 		work = 0
 	}
+	chunk := (depth + chunks - 1) / chunks
 	scratch := a.Borrow()
 	defer scratch.Release()
 	sum, zeros := total, scratch.Floats(side)
@@ -59,13 +62,13 @@ func (a Arithmetic) addGram(sum Matrix, from, to int, fill func(block Matrix, fi
 	scratch := a.Borrow()
 	defer scratch.Release()
 	step := stripDepth
-	if sum.Cols > broadSide {
+	if sum.Cols > 256 {
 		step = BlockRows
 	}
 	buffer := scratch.Matrix(min(step, to-from), sum.Cols)
 	for first := from; first < to; first += step {
 		rows := buffer.View(0, 0, min(step, to-first), sum.Cols)
-		if sum.Cols > broadSide {
+		if sum.Cols > 256 {
 			fillShared(rows, first, fill)
 		} else {
 			fill(rows, first)

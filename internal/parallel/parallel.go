@@ -6,10 +6,13 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Worthwhile is the least number of multiply-adds that repays waking another core.
 const Worthwhile = 3 << 20
+
+const patience = 200 * time.Microsecond
 
 // helpers counts the extra goroutines of all calls together, so that concurrent and nested
 // calls share the cores and do not multiply.
@@ -23,13 +26,13 @@ func For(n int, work float64, task func(i int)) {
 		}
 		return
 	}
-	var next atomic.Int64
-	var tasks sync.WaitGroup
-	tasks.Add(n)
+	var next, done atomic.Int64
+	finished := make(chan struct{})
 	drain := func() {
 		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-			task(int(i))
-			tasks.Done()
+			if task(int(i)); done.Add(1) == int64(n) {
+				close(finished)
+			}
 		}
 	}
 	cores := int32(runtime.GOMAXPROCS(0))
@@ -38,13 +41,15 @@ func For(n int, work float64, task func(i int)) {
 			helpers.Add(-1)
 			break
 		}
-		go func() {
-			drain()
-			helpers.Add(-1)
-		}()
+		defer helpers.Add(-1)
+		go drain()
 	}
 	drain()
-	tasks.Wait()
+	// The last tasks usually end sooner than a sleeping thread could be woken.
+	for start := time.Now(); done.Load() < int64(n) && time.Since(start) < patience; {
+		runtime.Gosched()
+	}
+	<-finished
 }
 
 // Blocks runs task on consecutive ranges [from, to) of at most size indices, which cover n.
