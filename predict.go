@@ -29,7 +29,7 @@ func (p *Posterior) Predict(x []float64) (Prediction, error) {
 	a := p.arith.Borrow()
 	defer a.Release()
 	mean, sd := p.latent(a, x)
-	out := p.prediction(mean, sd, math.Hypot(sd, 1))
+	out := p.prediction(mean, sd)
 	if !out.finite() {
 		if err := fault.AllFinite("x", x); err != nil {
 			return Prediction{}, err
@@ -39,9 +39,12 @@ func (p *Posterior) Predict(x []float64) (Prediction, error) {
 	return out, nil
 }
 
-// prediction takes standard deviations at unit noise.
-func (p *Posterior) prediction(mean, latent, observed float64) Prediction {
-	sd := math.Sqrt(p.variance)
+// prediction takes the latent standard deviation at unit noise.
+func (p *Posterior) prediction(mean, latent float64) Prediction {
+	sd, observed := math.Sqrt(p.variance), latent
+	if latent < 1e100 {
+		observed = math.Sqrt(latent*latent + 1)
+	}
 	return Prediction{Dist{mean, sd * latent, p.df}, Dist{mean, sd * observed, p.df}}
 }
 
@@ -90,16 +93,15 @@ func (p *Posterior) PredictRows(dst []Prediction, x mat.Matrix) ([]Prediction, e
 	var spoilt atomic.Bool
 	p.eachBatch(&table, true, func(a linalg.Arithmetic, first int, offsets, variances linalg.Vector) {
 		for i, variance := range variances.Hi {
-			mean, sd, observed := p.totals.MeanY().Add(offsets.At(i)).Hi, math.Sqrt(variance+level), math.Sqrt(variance+level+1)
+			mean, sd := p.totals.MeanY().Add(offsets.At(i)).Hi, math.Sqrt(variance+level)
 			if !squarable(variance + level) {
 				row := make([]float64, table.Cols)
 				table.CopyRow(row, first+i)
 				scratch := a.Borrow()
 				mean, sd = p.latent(scratch, row)
-				observed = math.Hypot(sd, 1)
 				scratch.Release()
 			}
-			if dst[first+i] = p.prediction(mean, sd, observed); !dst[first+i].finite() {
+			if dst[first+i] = p.prediction(mean, sd); !dst[first+i].finite() {
 				spoilt.Store(true)
 			}
 		}

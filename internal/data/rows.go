@@ -2,7 +2,6 @@ package data
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -76,8 +75,7 @@ func (r *Rows) weigh(weights []float64) {
 		return
 	}
 	r.Count, r.heaviest = 0, 0
-	var logSum dd.Float
-	product := 1.0 // one logarithm serves many weights
+	var logSum dd.LogSum
 	for i, w := range weights {
 		if w == 0 {
 			continue
@@ -86,13 +84,9 @@ func (r *Rows) weigh(weights []float64) {
 		if w > weights[r.heaviest] {
 			r.heaviest = i
 		}
-		if next := product * w; next > 1e-300 && next < 1e300 {
-			product = next
-		} else {
-			logSum, product = logSum.Add(dd.Of(math.Log(product))), w
-		}
+		logSum.Add(w)
 	}
-	r.logWeight = logSum.Hi + math.Log(product)
+	r.logWeight = logSum.Value()
 }
 
 // Weight returns the weight of row i.

@@ -70,12 +70,12 @@ func (r Factor) Part(from, to int) Factor { return Factor{r.View(from, from, to-
 
 // LogDet returns the logarithm of the determinant of RᵀR/unit.
 func (r Factor) LogDet(unit float64) float64 {
-	var sum dd.Float
-	root := math.Sqrt(unit)
+	var sum dd.LogSum
+	scale := 1 / math.Sqrt(unit)
 	for i := range r.Rows {
-		sum = sum.Add(dd.Of(math.Log(r.Hi[i*r.Stride+i] / root)))
+		sum.Add(r.Hi[i*r.Stride+i] * scale)
 	}
-	return 2 * sum.Hi
+	return 2 * sum.Value()
 }
 
 // Update turns R into the factor of RᵀR + sign·vvᵀ by plane rotations, destroying v. The sign is

@@ -16,54 +16,59 @@ import (
 func (a Arithmetic) Tridiagonal(g Matrix, b Vector) (diagonal, couplings Vector) {
 	n := g.Rows
 	diagonal, couplings = a.Vector(n), a.Vector(n)
-	// Step k reflects by I − vvᵀ, so that G loses vwᵀ + wvᵀ. Each pass over G applies one step's
-	// update, held as the rows (v, w) of left and (w, v) of right, and forms Gv for the next.
-	left, right := a.Matrix(2, n), a.Matrix(2, n)
-	v, w := a.Copy(b), a.Vector(n)
+	g.Mirror()
+	// Step k reflects by I − vvᵀ, so that G loses vwᵀ + wvᵀ. Each pass over G applies the last
+	// step's update, held as the rows v, w, v, and forms Gv for this step's.
+	steps := a.Matrix(6, n)
+	last, this := steps.View(0, 0, 3, n), steps.View(3, 0, 3, n)
+	this.Row(0).CopyFrom(b)
+	height := 2 * block // of a band, which should stay in the cache for its three uses
 	for k := range n {
-		tail := v.Slice(k, n)
-		couplings.Set(k, reflector(tail))
-		for top := k &^ (block - 1); top < n; top += block {
-			rows := min(block, n-top)
-			band := g.View(top, top, rows, n-top)
-			band.AddTProduct(-1, left.View(0, top, 2, rows), right.View(0, top, 2, n-top))
-			if k == 0 {
-				band.View(0, 0, rows, rows).Mirror()
+		v, w, first := this.Row(0), this.Row(1), k&^(block-1)
+		liveV, liveW := v.Slice(first, n), w.Slice(first, n)
+		couplings.Set(k, reflector(liveV, k-first))
+		liveW.Clear()
+		for top, end := first, 0; top < n; top = end {
+			end = min(n, (top/height+1)*height)
+			band := g.View(top, top, end-top, n-top)
+			band.AddTProduct(-1, last.View(0, top, 2, band.Rows), last.View(1, top, 2, band.Cols))
+			w.Slice(top, end).addDots(1, band, v.Slice(top, n))
+			if end < n {
+				w.Slice(end, n).addCombination(1, g.View(top, end, band.Rows, n-end), v.Slice(top, end))
 			}
-			w.Slice(top, top+rows).addDots(1, band, v.Slice(top, n))
-			w.Slice(top+rows, n).addCombination(1, band.View(0, rows, rows, n-top-rows), v.Slice(top, top+rows))
 		}
-		w.Slice(0, k).Clear()
-		w.Add(tail.Dot(w.Slice(k, n)).Mul(dd.Of(-0.5)), v)
-		left.Row(0).CopyFrom(v)
-		left.Row(1).CopyFrom(w)
-		right.Row(0).CopyFrom(w)
-		right.Row(1).CopyFrom(v)
-		w.Clear()
+		w.Slice(first, k).Clear()
+		liveW.Add(liveV.Dot(liveW).Mul(dd.Of(-0.5)), liveV)
+		this.Row(2).CopyFrom(v)
 
-		tail.CopyFrom(g.Upper(k))
-		tail.Add(left.At(0, k).Neg(), right.Row(0).Slice(k, n))
-		tail.Add(left.At(1, k).Neg(), right.Row(1).Slice(k, n))
-		diagonal.Set(k, v.At(k))
-		v.Set(k, dd.Float{})
+		// Row k, once updated, is the next vector to reflect.
+		next := last.Row(0)
+		live := next.Slice(first, n)
+		live.CopyFrom(g.Row(k).Slice(first, n))
+		live.Add(v.At(k).Neg(), liveW)
+		live.Add(w.At(k).Neg(), liveV)
+		diagonal.Set(k, next.At(k))
+		next.Slice(0, k+1).Clear()
+		last, this = this, last
 	}
 	return diagonal, couplings
 }
 
-// reflector returns ‖x‖², and replaces x by the v for which I − vvᵀ maps x onto the first axis.
-func reflector(x Vector) dd.Float {
+// reflector returns ‖x‖², and replaces x by the v for which I − vvᵀ maps x onto axis k.
+func reflector(x Vector, k int) dd.Float {
 	square := x.Dot(x)
 	if square.Hi < 1e-200 {
 		x.Clear()
 		return dd.Float{}
 	}
 	norm := square.Sqrt()
-	if x.Hi[0] < 0 {
+	if x.Hi[k] < 0 {
 		norm = norm.Neg()
 	}
-	head := x.At(0).Add(norm)
-	x.Set(0, head)
-	x.Scale(head.Mul(norm).Sqrt().Inv())
+	head := x.At(k).Add(norm)
+	scale := head.Mul(norm).Sqrt().Inv()
+	x.Scale(scale)
+	x.Set(k, head.Mul(scale))
 	return square
 }
 

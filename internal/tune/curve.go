@@ -97,15 +97,16 @@ func (c *curve) share(ridge float64) float64 { return 1 / (1 + c.odds(ridge)) }
 func (c *curve) odds(ridge float64) float64 { return c.Rows * ridge * (c.unit / c.Trace) }
 
 func (c *curve) objective(t trial) float64 {
-	logDet, released := 0.0, 0.0
+	var logDet dd.LogSum
+	released := 0.0
 	for i := len(c.pivots) - 1; i >= 0; i-- {
 		raise := t.ridge - c.floor + released
-		logDet += math.Log((c.pivots[i] + raise) / t.ridge)
+		logDet.Add((c.pivots[i] + raise) / t.ridge)
 		released = c.carries[i] * (raise / (c.pivots[i] + raise))
 	}
-	value := c.Noise.LogDensity(max(t.penalty, 1e-300), c.Free) - logDet/2
+	value := c.Noise.LogDensity(max(t.penalty, 1e-300), c.Free) - logDet.Value()/2
 	if c.Balanced {
-		value += math.Log(c.odds(t.ridge)) + 2*math.Log(c.share(t.ridge))
+		value += math.Log(c.odds(t.ridge) * c.share(t.ridge) * c.share(t.ridge))
 	}
 	return value
 }
