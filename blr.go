@@ -154,7 +154,7 @@ func (m Model) fitBy(src *data.Source, by method) (*Posterior, error) {
 		return nil, err
 	}
 	if m.Tuning != TuneNone {
-		if err := post.tune(m.Tuning); err != nil {
+		if err := post.tune(m.Tuning, nil); err != nil {
 			return nil, err
 		}
 	}

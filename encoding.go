@@ -175,7 +175,7 @@ func (s *Summary) layout(c *wire.Codec) {
 	c.Float(&m.LogWeight)
 	c.Bool(&m.Discounted)
 	if c.Vector(&m.Origin, linalg.Float64, n+1); c.Reading {
-		m.Origin = m.Origin.Widen()
+		m.Origin = linalg.DoubleDouble.Copy(m.Origin)
 	}
 	c.Upper(&m.Sums, linalg.DoubleDouble, n+2)
 	c.Sizes(&m.Dust, n+2)

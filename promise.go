@@ -185,9 +185,9 @@ func (p *Posterior) keepsPenalty(err float64) bool {
 	if p.noise.Unknown && !(share <= accuracy.Tolerance*p.df) {
 		return false
 	}
-	tolerance, floor := accuracy.Tolerance, 1.0
+	tolerance, floor := accuracy.Tolerance, max(1, p.totals.Count/100)
 	if p.arith.Precise() {
-		tolerance, floor = 10*tolerance, max(1, p.totals.Count/100)
+		tolerance *= 10 // there is nothing left to try
 	}
 	return share/2 <= tolerance*floor || share/2 <= tolerance*math.Abs(p.LogEvidence())
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
-	"github.com/blr/blr/internal/linalg"
 	"github.com/blr/blr/internal/prior"
 	"github.com/blr/blr/internal/tune"
 )
@@ -94,12 +93,6 @@ func (r *relevance) retune(src *data.Source, by method) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	var z linalg.Matrix
-	if f, ok := post.form.(*woodbury); ok {
-		z = f.z
-	}
-	t := post.tuningProblem()
-	t.Absorb(by.arith, r.extra, z)
-	err = post.tuneOn(t, TuneScale)
+	err = post.tune(TuneScale, r.extra)
 	return 1 / post.ridge.Hi, err
 }

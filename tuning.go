@@ -29,16 +29,17 @@ const (
 	TuneRelevance
 )
 
-// tune sets the ridge of a posterior that is not yet factored.
-func (p *Posterior) tune(how Tuning) error { return p.tuneOn(p.tuningProblem(), how) }
-
-func (p *Posterior) tuningProblem() tune.Problem {
+// tune sets the ridge of a posterior that is not yet factored. Any extra variances are held as
+// they are, as multiples of σ² on the whitened coefficients.
+func (p *Posterior) tune(how Tuning, extra []float64) error {
+	a := p.arith.Borrow()
+	defer a.Release()
 	n, gram := p.features(), p.form.factored().factor.Matrix
 	t := tune.Problem{
-		Gram: p.arith.CloneUpper(gram), Smallest: math.Inf(1), Response: p.responseSize(),
-		Rows: p.totals.Count, Free: p.free(), Noise: p.noise,
+		Gram: a.CloneUpper(gram), Smallest: math.Inf(1), Response: p.responseSize(),
+		Rows: p.totals.Count, Free: p.free(), Noise: p.noise, Balanced: how != TuneEvidence,
 	}
-	for _, d := range p.arith.Diagonal(gram) {
+	for _, d := range a.Diagonal(gram) {
 		t.Trace, t.Largest = t.Trace+d, max(t.Largest, d)
 	}
 	for j, square := range p.totals.Squares[:n] {
@@ -46,21 +47,18 @@ func (p *Posterior) tuningProblem() tune.Problem {
 			t.Smallest = min(t.Smallest, size)
 		}
 	}
-	switch f := p.form.(type) {
-	case *precision:
-		t.RHS, t.Total = p.arith.Copy(f.zr), f.rr
-	case *woodbury:
-		t.Wide, t.RHS, t.Total = true, p.arith.Copy(f.r), f.r.Dot(f.r)
-	}
-	return t
-}
-
-func (p *Posterior) tuneOn(t tune.Problem, how Tuning) error {
 	if !(t.Trace >= 0 && t.Trace <= 1e280) || t.Trace > 0 && t.Trace < 1e-250 {
 		return fault.Range("x, times the prior's standard deviations,")
 	}
-	t.Balanced = how != TuneEvidence
-	ridge, outcome := tune.Ridge(p.arith, t)
+	switch f := p.form.(type) {
+	case *precision:
+		t.RHS, t.Total = a.Copy(f.zr), f.rr
+		t.Eliminate(a, extra)
+	case *woodbury:
+		t.Wide, t.RHS, t.Total = true, a.Copy(f.r), f.r.Dot(f.r)
+		t.Whiten(a, extra, f.z)
+	}
+	ridge, outcome := tune.Ridge(a, t)
 	switch {
 	case outcome == tune.Unresolved:
 		return fault.New(ErrIllConditioned, "the best scale for PriorCov is too large beside the noise to be found; use Standardized if the columns differ greatly in size, or Flat")

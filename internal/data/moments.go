@@ -56,7 +56,7 @@ func (m *Moments) Weight() dd.Float { return m.Sums.At(m.Sums.Rows-1, m.Sums.Row
 
 // own returns the arithmetic of the sums, over the memory of a.
 func (m *Moments) own(a linalg.Arithmetic) linalg.Arithmetic {
-	if m.Sums.Lo == nil {
+	if !m.Sums.Precise() {
 		return a.With(linalg.Float64)
 	}
 	return a.With(linalg.DoubleDouble)

@@ -48,7 +48,8 @@ func (m *Moments) empty() bool { return m.Count == 0 }
 
 func (m *Moments) reset() {
 	m.Count, m.LogWeight, m.Discounted = 0, 0, false
-	for _, values := range [][]float64{m.Origin.Hi, m.Sums.Hi, m.Sums.Lo, m.Dust, m.Coarse, m.Latent} {
+	m.Sums.Flat().Clear()
+	for _, values := range [][]float64{m.Origin.Hi, m.Dust, m.Coarse, m.Latent} {
 		clear(values)
 	}
 }
@@ -310,7 +311,7 @@ func (r *Rows) Summarize(quick bool) (*Moments, error) {
 			return nil, err
 		}
 		if coarse, ok := m.coarse(); ok {
-			m.Origin, m.Sums = m.Origin.Widen(), m.Sums.Widen()
+			m.Origin, m.Sums = precise.Copy(m.Origin), precise.CloneUpper(m.Sums)
 			m.Dust, m.Coarse, m.Latent = make([]float64, p+2), coarse, m.Dust
 			return m, nil
 		}

@@ -20,7 +20,7 @@ func FromMoments(m *Moments) *Source {
 
 // Scatter returns a fresh scatter in the arithmetic a. Every call must agree on centred.
 func (s *Source) Scatter(a linalg.Arithmetic, centred bool) (Scatter, error) {
-	if s.moments == nil || a.Precise() && s.moments.Sums.Lo == nil {
+	if s.moments == nil || a.Precise() && !s.moments.Sums.Precise() {
 		moments, err := s.Rows.Moments(a, centred)
 		if err != nil {
 			return Scatter{}, err

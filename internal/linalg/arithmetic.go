@@ -47,9 +47,8 @@ func (a Arithmetic) Vector(n int) Vector {
 	if !a.precise {
 		return Vector{Hi: a.Floats(n)}
 	}
-	half := padded(n)
-	both := a.Floats(2 * half)
-	return Vector{both[:n:half], both[half : half+n]}
+	gap := padded(max(1, n))
+	return Vector{a.Floats(2 * gap)[:n], gap}
 }
 
 // Copy returns v in this arithmetic.
@@ -66,7 +65,7 @@ func (a Arithmetic) Matrix(rows, cols int) Matrix {
 		stride += block // an odd number of cache lines keeps a column out of a single cache set
 	}
 	v := a.Vector(padded(rows) * stride)
-	return Matrix{rows, cols, stride, v.Hi, v.Lo}
+	return Matrix{rows, cols, stride, v.Hi, v.gap}
 }
 
 // Like returns zeros with as many columns as m, laid out as m is.

@@ -44,7 +44,7 @@ func (m Matrix) Cholesky() (Factor, int) {
 }
 
 func (m Matrix) factorLeaf() int {
-	if m.Lo == nil && m.Rows > 0 {
+	if !m.Precise() && m.Rows > 0 {
 		// Potrf stops at the first pivot that is not positive, and leaves it on the diagonal.
 		lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: m.Rows, Stride: m.Stride, Data: m.Hi})
 	}
@@ -53,7 +53,7 @@ func (m Matrix) factorLeaf() int {
 		if !(pivot.Hi > 0) {
 			return k
 		}
-		if m.Lo == nil {
+		if !m.Precise() {
 			continue
 		}
 		row := m.Upper(k)
@@ -81,7 +81,7 @@ func (r Factor) LogDet(unit float64) float64 {
 // Update turns R into the factor of RᵀR + sign·vvᵀ by plane rotations, destroying v. The sign is
 // ±1, and the result must be positive definite.
 func (r Factor) Update(sign float64, v Vector) {
-	if r.Lo != nil {
+	if r.Precise() {
 		r.updateDD(sign, v)
 		return
 	}
@@ -91,7 +91,8 @@ func (r Factor) Update(sign float64, v Vector) {
 		}
 		row := r.Hi[k*r.Stride:][:r.Cols]
 		pivot := row[k]
-		inverse := 1 / math.Sqrt(pivot*pivot+sign*x*x)
+		square := pivot*pivot + sign*x*x
+		inverse := math.Sqrt(square) * (1 / square) // the two slow operations overlap
 		c, s := pivot*inverse, x*inverse
 		// Rotating from the start of the block keeps loads and stores whole and aligned. What it
 		// does to the earlier elements of v and to the lower triangle does not matter.

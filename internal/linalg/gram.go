@@ -29,32 +29,28 @@ func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Ma
 	if side > broadSide {
 		work = 0
 	}
-	chunk := (depth + chunks - 1) / chunks
-	scratch := a.Borrow()
+	scratch := DoubleDouble.Borrow()
 	defer scratch.Release()
-	sum, zeros := total, scratch.Floats(side)
-	if sum.Lo == nil {
-		sum.Lo = scratch.Floats(len(sum.Hi))
-	}
+	sum, row := scratch.Matrix(side, side), scratch.Vector(side)
 	type part struct {
 		Matrix
 		memory Arithmetic
 	}
-	parallel.Reduce(depth, chunk, work, func(from, to int) part {
+	parallel.Reduce(depth, (depth+chunks-1)/chunks, work, func(from, to int) part {
 		memory := a.Borrow()
 		p := part{memory.Matrix(side, side), memory}
 		a.addGram(p.Matrix, from, to, fill)
 		return p
 	}, func(p part) {
 		for i := range side {
-			row := p.Upper(i)
-			if row.Lo == nil {
-				row.Lo = zeros
-			}
+			row.CopyFrom(p.Upper(i))
 			sum.Upper(i).Add(dd.Of(1), row)
 		}
 		p.memory.Release()
 	})
+	for i := range side {
+		total.Upper(i).CopyFrom(sum.Upper(i))
+	}
 	return total
 }
 

@@ -7,14 +7,15 @@ import (
 	"github.com/blr/blr/internal/kernel"
 )
 
-// Matrix is a row-major matrix of the numbers Hi + Lo. Lo is nil in float64.
+// Matrix is a row-major matrix whose numbers are held as in a Vector.
 //
 // Its storage is padded to whole blocks, so that kernels never meet a ragged edge. Products and
 // solves may write anything in the padding, and nothing there reaches a result. A view that they
 // write to must therefore start on a block, and end on a block or at the edge.
 type Matrix struct {
 	Rows, Cols, Stride int
-	Hi, Lo             []float64
+	Hi                 []float64
+	gap                int
 }
 
 // block is a multiple of every kernel's lanes, and one cache line.
@@ -24,22 +25,25 @@ func padded(n int) int { return (n + block - 1) &^ (block - 1) }
 
 func (m Matrix) isVector() bool { return m.Stride == 1 }
 
+// Precise reports whether m is double-double.
+func (m *Matrix) Precise() bool { return m.gap != 0 }
+
 // span views n elements of the storage.
-func (m *Matrix) span(at, n int) Vector {
-	if m.Lo == nil {
-		return Vector{Hi: m.Hi[at : at+n]}
-	}
-	return Vector{m.Hi[at : at+n], m.Lo[at : at+n]}
-}
+func (m *Matrix) span(at, n int) Vector { return Vector{m.Hi[at : at+n], m.gap} }
+
+// from views the storage from one element to its end.
+func (m *Matrix) from(at int) Vector { return Vector{m.Hi[at:], m.gap} }
+
+func (m *Matrix) low(at int) []float64 { return m.from(at).Lo() }
 
 // Flat views the rows of a whole matrix, with their padding, as one vector.
 func (m Matrix) Flat() Vector { return m.span(0, m.Rows*m.Stride) }
 
 // At returns one element.
-func (m *Matrix) At(i, j int) dd.Float { return Vector{m.Hi, m.Lo}.At(i*m.Stride + j) }
+func (m *Matrix) At(i, j int) dd.Float { return m.from(0).At(i*m.Stride + j) }
 
 // Set sets one element.
-func (m *Matrix) Set(i, j int, x dd.Float) { Vector{m.Hi, m.Lo}.Set(i*m.Stride+j, x) }
+func (m *Matrix) Set(i, j int, x dd.Float) { m.from(0).Set(i*m.Stride+j, x) }
 
 // Row views row i.
 func (m *Matrix) Row(i int) Vector { return m.span(i*m.Stride, m.Cols) }
@@ -49,15 +53,13 @@ func (m *Matrix) Upper(i int) Vector { return m.span(i*m.Stride+i, m.Cols-i) }
 
 // View views rows × cols elements, from row i and column j.
 func (m Matrix) View(i, j, rows, cols int) Matrix {
-	at := min(i*m.Stride+j, len(m.Hi))
-	v := m.span(at, len(m.Hi)-at)
-	return Matrix{rows, cols, m.Stride, v.Hi, v.Lo}
+	return Matrix{rows, cols, m.Stride, m.Hi[min(i*m.Stride+j, len(m.Hi)):], m.gap}
 }
 
 // In returns m as an operand of the arithmetic a, which is no finer than its own.
 func (m Matrix) In(a Arithmetic) Matrix {
 	if !a.precise {
-		m.Lo = nil
+		m.gap = 0
 	}
 	return m
 }
@@ -86,8 +88,8 @@ func (m Matrix) SetColumn(j int, v Vector) {
 // SetTransposed sets m to the transpose of src.
 func (m Matrix) SetTransposed(src Matrix) {
 	kernel.Transpose(m.Hi, m.Stride, src.Hi, src.Stride, src.Rows, src.Cols)
-	if m.Lo != nil {
-		kernel.Transpose(m.Lo, m.Stride, src.Lo, src.Stride, src.Rows, src.Cols)
+	if m.Precise() {
+		kernel.Transpose(m.low(0), m.Stride, src.low(0), src.Stride, src.Rows, src.Cols)
 	}
 }
 
@@ -116,12 +118,6 @@ func (m Matrix) ClearLower() {
 	for i := range m.Rows {
 		m.span(i*m.Stride, i).Clear()
 	}
-}
-
-// Widen returns a float64 matrix in double-double, sharing its storage.
-func (m Matrix) Widen() Matrix {
-	m.Lo = make([]float64, len(m.Hi))
-	return m
 }
 
 // Diagonal returns the diagonal, rounded.
@@ -198,10 +194,10 @@ var ones = slices.Repeat([]float64{1}, BlockRows)
 // itself. An empty scale is all ones. The origin is used as in Offset.
 func (m Matrix) SetShifted(src Matrix, origin, scale Vector) {
 	unscaled := ones[:m.Rows]
-	if m.Lo == nil {
-		if origin.Lo != nil {
+	if !m.Precise() {
+		if origin.Precise() {
 			kernel.Shift(m.Hi, m.Stride, src.Hi, src.Stride, origin.Hi, unscaled)
-			src, origin = m, Of(origin.Lo)
+			src, origin = m, Of(origin.Lo())
 		}
 		if scale.Hi == nil {
 			scale = Of(unscaled)
@@ -224,7 +220,7 @@ func (m Matrix) SetAffine(j int, y []float64, origin float64, scale Vector) {
 	if scale.Hi == nil {
 		scale = Of(ones)
 	}
-	if m.Lo == nil {
+	if !m.Precise() {
 		for i, s := range scale.Hi[:len(y)] {
 			pair := m.Hi[i*m.Stride+j:][:2]
 			pair[0], pair[1] = (y[i]-origin)*s, s

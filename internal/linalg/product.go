@@ -52,11 +52,11 @@ func (m Matrix) AddOuter(x, y Vector) { m.AddSymmetric(1, x.row(), y.row()) }
 // row views v, with the padding that an Arithmetic gave it, as a matrix of one row.
 func (v Vector) row() Matrix {
 	whole := v.Slice(0, padded(v.Len()))
-	return Matrix{1, v.Len(), whole.Len(), whole.Hi, whole.Lo}
+	return Matrix{1, v.Len(), whole.Len(), whole.Hi, v.gap}
 }
 
 func (v Vector) addDots(sign float64, a Matrix, x Vector) {
-	if v.Lo == nil {
+	if !v.Precise() {
 		kernel.Dots(v.Hi, sign, a.Hi, a.Stride, x.Hi)
 		return
 	}
@@ -66,7 +66,7 @@ func (v Vector) addDots(sign float64, a Matrix, x Vector) {
 }
 
 func (v Vector) addCombination(sign float64, a Matrix, x Vector) {
-	if v.Lo != nil {
+	if v.Precise() {
 		for i := range x.Hi {
 			v.Add(x.At(i).Mul(dd.Of(sign)), a.Row(i))
 		}
@@ -81,7 +81,7 @@ func (v Vector) addCombination(sign float64, a Matrix, x Vector) {
 
 // cost returns the time of n multiply-adds in the arithmetic of m, counted in float64 ones.
 func (m *Matrix) cost(n float64) float64 {
-	if m.Lo != nil {
+	if m.Precise() {
 		return 8 * n
 	}
 	return n
@@ -136,10 +136,10 @@ func (p *product) patch(top, left int) {
 
 func (p *product) tile(i, j, k, width, depth int) {
 	a, b, c := i*p.aRow+k*p.aStep, k*p.b.Stride+j, i*p.c.Stride+j
-	if p.c.Lo == nil {
+	if !p.c.Precise() {
 		kernel.Tile(depth, width, p.sign, p.a.Hi[a:], p.aRow, p.aStep, p.b.Hi[b:], p.b.Stride, p.c.Hi[c:], p.c.Stride)
 		return
 	}
-	kernel.TileDD(depth, width, p.sign, p.a.Hi[a:], p.a.Lo[a:], p.aRow, p.aStep,
-		p.b.Hi[b:], p.b.Lo[b:], p.b.Stride, p.c.Hi[c:], p.c.Lo[c:], p.c.Stride)
+	kernel.TileDD(depth, width, p.sign, p.a.Hi[a:], p.a.low(a), p.aRow, p.aStep,
+		p.b.Hi[b:], p.b.low(b), p.b.Stride, p.c.Hi[c:], p.c.low(c), p.c.Stride)
 }

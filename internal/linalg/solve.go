@@ -39,7 +39,7 @@ func (r Factor) solveTPanel(b Matrix) {
 			if i > 0 {
 				job.tile(i, j, 0, width, i)
 			}
-			if b.Lo == nil {
+			if !b.Precise() {
 				kernel.Substitute(width, r.Hi[i*r.Stride+i:], r.Stride, b.Hi[i*b.Stride+j:], b.Stride)
 				continue
 			}
@@ -83,7 +83,7 @@ func (r Factor) Solve(b Matrix) {
 
 func (r *Factor) solveTVector(v Vector) {
 	n := r.Rows
-	if v.Lo != nil {
+	if v.Precise() {
 		for k := range n {
 			row := r.Upper(k)
 			x := v.At(k).Div(row.At(0))
@@ -110,7 +110,7 @@ func (r *Factor) solveTVector(v Vector) {
 
 func (r *Factor) solveVector(v Vector) {
 	n := r.Rows
-	if v.Lo != nil {
+	if v.Precise() {
 		for k := n - 1; k >= 0; k-- {
 			known := v.Slice(k+1, n).Dot(r.Row(k).Slice(k+1, n))
 			v.Set(k, v.At(k).Sub(known).Div(r.At(k, k)))

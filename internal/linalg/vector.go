@@ -7,57 +7,62 @@ import (
 	"github.com/blr/blr/internal/kernel"
 )
 
-// Vector holds the numbers Hi[i] + Lo[i]. Lo is nil in float64.
-type Vector struct{ Hi, Lo []float64 }
+// Vector holds float64 or double-double numbers. Hi has their nearest float64 values. The low parts
+// lie further on in the same array, which keeps a Vector small enough to live in registers.
+type Vector struct {
+	Hi  []float64
+	gap int // from a high part to its low part; zero in float64
+}
 
 // Of views x as a float64 vector.
 func Of(x []float64) Vector { return Vector{Hi: x} }
+
+// Precise reports whether v is double-double.
+func (v Vector) Precise() bool { return v.gap != 0 }
+
+// Lo returns the low parts of a double-double vector.
+func (v Vector) Lo() []float64 { return v.Hi[v.gap : v.gap+len(v.Hi)] }
 
 // Len returns the number of elements.
 func (v Vector) Len() int { return len(v.Hi) }
 
 // At returns element i.
 func (v Vector) At(i int) dd.Float {
-	if v.Lo == nil {
+	if !v.Precise() {
 		return dd.Of(v.Hi[i])
 	}
-	return dd.Float{Hi: v.Hi[i], Lo: v.Lo[i]}
+	return dd.Float{Hi: v.Hi[i], Lo: v.Lo()[i]}
 }
 
 // Set sets element i.
 func (v Vector) Set(i int, x dd.Float) {
 	v.Hi[i] = x.Hi
-	if v.Lo != nil {
-		v.Lo[i] = x.Lo
+	if v.Precise() {
+		v.Lo()[i] = x.Lo
 	}
 }
 
 // Slice views the elements [from, to).
-func (v Vector) Slice(from, to int) Vector {
-	if v.Lo == nil {
-		return Vector{Hi: v.Hi[from:to]}
-	}
-	return Vector{v.Hi[from:to], v.Lo[from:to]}
-}
+func (v Vector) Slice(from, to int) Vector { return Vector{v.Hi[from:to], v.gap} }
 
 // Column views v as a matrix of one column, for which operations use the vector kernels.
-func (v Vector) Column() Matrix { return Matrix{len(v.Hi), 1, 1, v.Hi, v.Lo} }
+func (v Vector) Column() Matrix { return Matrix{len(v.Hi), 1, 1, v.Hi, v.gap} }
 
 // CopyFrom copies x, of either arithmetic, into the start of v.
 func (v Vector) CopyFrom(x Vector) {
-	n := copy(v.Hi, x.Hi)
-	if v.Lo != nil && copy(v.Lo, x.Lo) == 0 {
-		clear(v.Lo[:n])
+	switch n := copy(v.Hi, x.Hi); {
+	case v.Precise() && x.Precise():
+		copy(v.Lo(), x.Lo())
+	case v.Precise():
+		clear(v.Lo()[:n])
 	}
 }
 
-// Widen returns a float64 vector in double-double, sharing its storage.
-func (v Vector) Widen() Vector { return Vector{v.Hi, make([]float64, len(v.Hi), cap(v.Hi))} }
-
 // Clear zeroes v.
 func (v Vector) Clear() {
-	clear(v.Hi)
-	clear(v.Lo)
+	if clear(v.Hi); v.Precise() {
+		clear(v.Lo())
+	}
 }
 
 // Add adds alpha·x to v.
@@ -70,10 +75,10 @@ func (v Vector) Sub(x Vector) { v.scaleAdd(1, dd.Of(-1), x) }
 func (v Vector) Scale(alpha dd.Float) { v.scaleAdd(0, alpha, v) }
 
 func (v Vector) scaleAdd(keep float64, alpha dd.Float, x Vector) {
-	if v.Lo == nil {
+	if !v.Precise() {
 		kernel.ScaleAdd(v.Hi, keep, alpha.Hi, x.Hi)
 	} else {
-		kernel.ScaleAddDD(v.Hi, v.Lo, keep, alpha, x.Hi, x.Lo)
+		kernel.ScaleAddDD(v.Hi, v.Lo(), keep, alpha, x.Hi, x.Lo())
 	}
 }
 
@@ -84,17 +89,17 @@ func (v Vector) Mul(x Vector) { v.mulAdd(0, v, x) }
 func (v Vector) AddSquares(x Vector) { v.mulAdd(1, x, x) }
 
 func (v Vector) mulAdd(keep float64, x, y Vector) {
-	if v.Lo == nil {
+	if !v.Precise() {
 		kernel.MulAdd(v.Hi, keep, x.Hi, y.Hi)
 	} else {
-		kernel.MulAddDD(v.Hi, v.Lo, keep, x.Hi, x.Lo, y.Hi, y.Lo)
+		kernel.MulAddDD(v.Hi, v.Lo(), keep, x.Hi, x.Lo(), y.Hi, y.Lo())
 	}
 }
 
 // Sqrt replaces each element by its square root.
 func (v Vector) Sqrt() {
 	for i, x := range v.Hi {
-		if v.Lo == nil {
+		if !v.Precise() {
 			v.Hi[i] = math.Sqrt(x)
 		} else {
 			v.Set(i, v.At(i).Sqrt())
@@ -104,17 +109,17 @@ func (v Vector) Sqrt() {
 
 // Dot returns v·x, in the arithmetic of v.
 func (v Vector) Dot(x Vector) dd.Float {
-	if v.Lo == nil {
+	if !v.Precise() {
 		return dd.Of(kernel.Dot(v.Hi, x.Hi))
 	}
-	return kernel.DotDD(v.Hi, v.Lo, x.Hi, x.Lo)
+	return kernel.DotDD(v.Hi, v.Lo(), x.Hi, x.Lo())
 }
 
 // Offset subtracts origin from v. Unlike Sub it uses all of a double-double origin in float64
 // too, because one rounded mean is too coarse for features like timestamps.
 func (v Vector) Offset(origin Vector) {
 	v.Sub(origin)
-	if v.Lo == nil && origin.Lo != nil {
-		v.Sub(Of(origin.Lo))
+	if !v.Precise() && origin.Precise() {
+		v.Sub(Of(origin.Lo()))
 	}
 }

@@ -44,6 +44,9 @@ func For(n int, work float64, task func(i int)) {
 		defer helpers.Add(-1)
 		go drain()
 	}
+	// The scheduler holds the newest goroutine back for its creator's core, for tens of
+	// microseconds. Let that be one with nothing to do.
+	go func() {}()
 	drain()
 	// The last tasks usually end sooner than a sleeping thread could be woken.
 	for start := time.Now(); done.Load() < int64(n) && time.Since(start) < patience; {

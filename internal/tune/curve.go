@@ -23,18 +23,21 @@ type curve struct {
 // trial is the curve at one ridge.
 type trial struct {
 	ridge, penalty float64
-	slope          float64 // of the objective, in log ridge
+	variance       float64 // of the noise
+	slope, push    float64 // the slope of the objective in log ridge, and that without the penalty's part
 	inverse        float64 // the trace of (T + ridge·I)⁻¹
 }
 
-func newCurve(a linalg.Arithmetic, p Problem) (*curve, bool) {
+// reduce reports whether it found a floor.
+func (c *curve) reduce(a linalg.Arithmetic) bool {
+	p := &c.Problem
 	_, exponent := math.Frexp(p.Trace)
-	c := &curve{Problem: p, unit: math.Ldexp(1, exponent)}
+	c.unit = math.Ldexp(1, exponent)
 	if !p.Noise.Unknown {
 		c.known = p.Noise.Var * p.Rows
 	}
 	p.Gram.ScaleUpper(dd.Of(1 / c.unit))
-	rhs, size := a.Copy(p.RHS), max(p.Response, 1e-300)
+	rhs, size := p.RHS, max(p.Response, 1e-300)
 	scale := dd.Of(size).Sqrt().Inv()
 	if !p.Wide {
 		scale = scale.Div(dd.Of(c.unit).Sqrt())
@@ -60,10 +63,10 @@ func newCurve(a linalg.Arithmetic, p Problem) (*curve, bool) {
 		}
 		if i < 0 {
 			c.residual = max(0, p.Total.Sub(carry).Hi)
-			return c, true
+			return true
 		}
 	}
-	return nil, false
+	return false
 }
 
 // at raises each pivot by the added ridge and by what the row below no longer takes.
@@ -83,11 +86,12 @@ func (c *curve) at(ridge float64) trial {
 		solved := c.carries[0] * (c.pivots[0] * reciprocal)
 		t.penalty, growth = ridge*solved, solved-ridge*growth
 	}
-	variance, _ := c.Noise.Posterior(t.penalty, c.Free)
-	t.slope = (float64(len(c.pivots)) - ridge*t.inverse - ridge*growth/variance) / 2
+	t.variance, _ = c.Noise.Posterior(t.penalty, c.Free)
+	t.push = (float64(len(c.pivots)) - ridge*t.inverse) / 2
 	if c.Balanced {
-		t.slope += 2*c.share(ridge) - 1
+		t.push += 2*c.share(ridge) - 1
 	}
+	t.slope = t.push - ridge*growth/t.variance/2
 	return t
 }
 

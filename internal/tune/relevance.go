@@ -11,26 +11,29 @@ import (
 	"github.com/blr/blr/internal/prior"
 )
 
-// Absorb integrates out a further coefficient on each column j of Z, of variance extra[j]·σ².
-// What is left is a problem of the same kind. Only a wide one needs z.
-func (p *Problem) Absorb(a linalg.Arithmetic, extra []float64, z linalg.Matrix) {
-	if !p.Wide {
-		// Each is one step of Gaussian elimination.
-		for j, variance := range extra {
-			if variance == 0 {
-				continue
-			}
-			column := a.SymmetricColumn(p.Gram, j)
-			factor, rhs := column.At(j).Add(dd.Of(variance).Inv()).Inv().Neg(), p.RHS.At(j)
-			scaled := a.Copy(column)
-			scaled.Scale(factor)
-			p.Gram.AddOuter(column, scaled)
-			p.RHS.Add(rhs, scaled)
-			p.Total = p.Total.Add(factor.Mul(rhs).Mul(rhs))
+// Eliminate integrates out of a tall problem a further coefficient on each column j of Z, of
+// variance extra[j]·σ². Each is one step of Gaussian elimination.
+func (p *Problem) Eliminate(a linalg.Arithmetic, extra []float64) {
+	for j, variance := range extra {
+		if variance == 0 {
+			continue
 		}
+		column := a.SymmetricColumn(p.Gram, j)
+		factor, rhs := column.At(j).Add(dd.Of(variance).Inv()).Inv().Neg(), p.RHS.At(j)
+		scaled := a.Copy(column)
+		scaled.Scale(factor)
+		p.Gram.AddOuter(column, scaled)
+		p.RHS.Add(rhs, scaled)
+		p.Total = p.Total.Add(factor.Mul(rhs).Mul(rhs))
+	}
+}
+
+// Whiten is Eliminate for a wide problem. The further coefficients join the noise, whose
+// covariance RᵀR is then whitened away.
+func (p *Problem) Whiten(a linalg.Arithmetic, extra []float64, z linalg.Matrix) {
+	if extra == nil {
 		return
 	}
-	// They join the noise, whose covariance RᵀR is then whitened away.
 	noise := a.Matrix(z.Rows, z.Rows)
 	noise.AddDiagonal(dd.Of(1))
 	for j, variance := range extra {

@@ -17,14 +17,14 @@ import (
 type Problem struct {
 	Wide  bool
 	Gram  linalg.Matrix // ZZᵀ if Wide, or else ZᵀZ; it is destroyed
-	RHS   linalg.Vector // r if Wide, or else Zᵀr
+	RHS   linalg.Vector // r if Wide, or else Zᵀr; so is this
 	Total dd.Float      // rᵀr
 
 	Trace    float64 // of the Gram matrix
 	Largest  float64 // element of its diagonal
 	Smallest float64 // squared norm of a column of Z, but for zero
 	Response float64 // the size of the terms of Total
-	Blur     float64 // the relative error that Absorb left
+	Blur     float64 // the relative error that Whiten left
 
 	Rows, Free float64
 	Noise      prior.Noise
@@ -57,12 +57,12 @@ func Ridge(a linalg.Arithmetic, p Problem) (float64, Outcome) {
 	case p.Total.Hi == 0 && p.Noise.Reference():
 		return p.Trace / p.Rows, ZeroNoise
 	}
-	c, ok := newCurve(a, p)
-	if !ok {
+	c := curve{Problem: p}
+	if !c.reduce(a) {
 		return 0, Unresolved
 	}
-	best, atFloor := c.maximum()
 	floor, unit := c.at(c.floor), a.Unit()
+	best, atFloor := c.maximum(floor)
 	blurred := func(t trial) bool { return unit*c.norm*t.inverse > resolution }
 	switch {
 	case !a.Precise():
@@ -80,45 +80,55 @@ func Ridge(a linalg.Arithmetic, p Problem) (float64, Outcome) {
 }
 
 // maximum returns the best of the local maxima and the ends of the range.
-func (c *curve) maximum() (best trial, atFloor bool) {
+func (c *curve) maximum(floor trial) (best trial, atFloor bool) {
+	best, atFloor = floor, true
+	highest := math.Inf(-1)
+	if floor.slope <= 1e-6 {
+		highest = c.objective(floor)
+		highest += 1e-9 * (1 + math.Abs(highest)) // on a plateau, rounding makes maxima of its own
+	}
+	consider := func(peak trial) {
+		if value := c.objective(peak); value > highest {
+			best, highest, atFloor = peak, value, false
+		}
+	}
 	// Under the balancing term no maximum lies above 4. Without it, 1e8 is as good as infinity.
 	top := 1e8
 	if c.Balanced {
 		top = 4
 	}
-	low := c.at(c.floor)
-	best, atFloor = low, true
-	highest := c.objective(low)
-	if low.slope > 1e-6 {
-		highest = math.Inf(-1)
-	} else {
-		highest += 1e-9 * (1 + math.Abs(highest)) // on a plateau, rounding makes maxima of its own
+	high := c.at(top)
+	if high.slope >= 0 {
+		consider(high)
 	}
-	for low.ridge < top {
-		high := c.at(low.ridge * scanStep)
-		if low.slope > 0 && (high.slope <= 0 || high.ridge >= top) {
-			peak := high
-			if high.slope <= 0 {
-				peak = c.root(low, high)
-			}
-			if value := c.objective(peak); value > highest {
-				best, highest, atFloor = peak, value, false
-			}
+	for high.ridge > c.floor && !c.risesTo(high, floor) {
+		low := c.at(max(c.floor, high.ridge/scanStep))
+		if low.slope > 0 && high.slope <= 0 {
+			consider(c.root(low, high))
 		}
-		low = high
+		high = low
 	}
 	return best, atFloor
 }
 
-// root finds where the slope changes sign, by regula falsi with the Illinois rule.
+// risesTo reports whether the slope is sure to be positive all the way from the floor to t. What
+// pushes it up only grows at smaller ridges, and the penalty is concave, which bounds the rest.
+func (c *curve) risesTo(t, floor trial) bool {
+	return t.slope > 0 && floor.slope > 0 && t.push*floor.variance > t.penalty-floor.penalty
+}
+
+// root finds where the slope changes sign, by regula falsi with Anderson and Björck's rule.
 func (c *curve) root(a, b trial) trial {
-	for i := 0; i < 60 && b.slope != 0 && math.Abs(b.ridge-a.ridge) > 1e-13*b.ridge; i++ {
-		next := c.at(b.ridge - b.slope*(b.ridge-a.ridge)/(b.slope-a.slope))
-		if math.Abs(next.ridge-b.ridge) < 1e-13*b.ridge {
-			return next
+	for i := 0; i < 60 && b.slope != 0; i++ {
+		step := b.slope * (b.ridge - a.ridge) / (b.slope - a.slope)
+		if !(math.Abs(step) > 1e-12*b.ridge) {
+			break
 		}
-		if (next.slope > 0) != (b.slope > 0) {
+		next := c.at(b.ridge - step)
+		if shrink := 1 - next.slope/b.slope; shrink > 1 {
 			a = b
+		} else if shrink > 0 {
+			a.slope *= shrink
 		} else {
 			a.slope /= 2
 		}

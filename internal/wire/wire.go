@@ -201,7 +201,7 @@ func (c *Codec) Vector(v *linalg.Vector, a linalg.Arithmetic, n int) {
 
 func (c *Codec) parts(v linalg.Vector, a linalg.Arithmetic) {
 	if c.values(v.Hi); a.Precise() {
-		c.values(v.Lo)
+		c.values(v.Lo())
 	}
 }
 
