@@ -2,11 +2,9 @@ package blr
 
 import (
 	"encoding"
-	"encoding/csv"
 	"errors"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,17 +114,6 @@ func positiveDefinite(rng *rand.Rand, p int) *mat.SymDense {
 	var s mat.SymDense
 	s.SymOuterK(1/float64(p), mat.NewDense(p, 2*p+2, gaussians(rng, p*(2*p+2))))
 	return &s
-}
-
-// readData reads a table in testdata whose last column is the response.
-func readData(name string) (*mat.Dense, vec) {
-	var rows []vec
-	var y vec
-	for _, record := range must(csv.NewReader(strings.NewReader(string(must(os.ReadFile(name))))).ReadAll())[1:] {
-		row := fill(len(record), func(j int) float64 { return must(strconv.ParseFloat(record[j], 64)) })
-		rows, y = append(rows, row[:len(row)-1]), append(y, row[len(row)-1])
-	}
-	return rowsOf(rows...), y
 }
 
 // restore returns a copy that has been through the binary encoding.

@@ -48,7 +48,7 @@ func (l *leaving) testSquare(g []float64) float64 {
 	var lacking float64
 	switch f := p.form.(type) {
 	case *precision:
-		products, squares := l.rows.Residuals(p.arith, p.totals.MeanX(), linalg.Vector{}, g, dd.Float{})
+		products, squares := l.rows.Residuals(p.arith, p.totals.Centre(p.arith), linalg.Vector{}, g, dd.Float{})
 		explained := p.cov.Whiten(p.arith, products.Column())
 		f.factor.SolveT(explained)
 		if lacking = squares.Sub(explained.Flat().Dot(explained.Flat())).Hi; !(lacking > 1e-7*squares.Hi) {

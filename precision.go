@@ -64,7 +64,7 @@ func (f *precision) solve(a linalg.Arithmetic) (s solution) {
 // the explained sum of squares cancel, but the residuals themselves keep their digits.
 func (f *precision) refine(rows *data.Rows, s solution) solution {
 	a := f.arith
-	gradient, squares := rows.Residuals(a, f.totals.MeanX(), s.theta, rows.Y, f.totals.MeanY())
+	gradient, squares := rows.Residuals(a, f.totals.Centre(a), s.theta, rows.Y, f.totals.MeanY())
 	step := f.cov.Whiten(a, gradient.Column())
 	step.Flat().Add(f.ridge.Neg(), s.u)
 	f.factor.SolveT(step)

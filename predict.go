@@ -179,7 +179,7 @@ func (p *Posterior) eachBatch(table *data.Table, withVariances bool, visit func(
 	if withVariances {
 		size, work = p.batchSize(), work+p.cost(table.Rows)
 	}
-	table.EachBlock(p.arith, p.totals.MeanX(), size, work, func(a linalg.Arithmetic, d linalg.Matrix, first int) {
+	table.EachBlock(p.arith, p.totals.Centre(p.arith), size, work, func(a linalg.Arithmetic, d linalg.Matrix, first int) {
 		var variances linalg.Vector
 		offsets := a.Vector(d.Rows)
 		offsets.Column().AddProduct(1, d, p.theta.Column())

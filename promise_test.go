@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/blr/blr/internal/dataset"
 	"github.com/blr/blr/internal/oracle"
 )
 
@@ -268,7 +269,7 @@ func TestRefusalsNameWhatToChange(t *testing.T) {
 }
 
 func TestOrdinaryDataStayInFloat64(t *testing.T) {
-	diabetes, progression := readData("testdata/diabetes.csv")
+	diabetes, progression, _ := dataset.Load("diabetes")
 	shapes := [][2]int{{50_000, 20}, {300, 300}, {299, 300}, {100, 2000}}
 	if !testing.Short() {
 		shapes = append(shapes, [2]int{2000, 2000})

@@ -3,9 +3,10 @@ package blr
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/blr/blr/internal/label"
 )
 
 // Table returns a text table of the coefficients, with their standard deviations and 95% intervals,
@@ -13,25 +14,16 @@ import (
 func (p *Posterior) Table(names []string) string {
 	labels, width := make([]string, p.Dim()), 0
 	for j := range labels {
-		switch {
-		case j == p.features():
-			labels[j] = "(intercept)"
-		case j >= len(names) || names[j] == "":
-			labels[j] = "x" + strconv.Itoa(j)
-		case !utf8.ValidString(names[j]) || strings.ContainsFunc(names[j], func(r rune) bool { return !strconv.IsGraphic(r) }):
-			labels[j] = strconv.QuoteToGraphic(names[j]) // a newline or an escape would break the table
-		default:
-			labels[j] = names[j]
-		}
+		labels[j] = label.Coefficient(names, j, p.features())
 		width = max(width, utf8.RuneCountInString(labels[j]))
 	}
 
 	var b strings.Builder
 	fmt.Fprintf(&b, "%-*s %11s %11s %11s %11s\n", width, "", "mean", "sd", "2.5%", "97.5%")
 	reach := Dist{Scale: 1, DF: p.df}.Quantile(0.975)
-	for j, label := range labels {
+	for j, name := range labels {
 		d := p.Coef(j)
-		fmt.Fprintf(&b, "%-*s %11.5g %11.5g %11.5g %11.5g\n", width, label, d.Mean, d.StdDev(), d.Mean-reach*d.Scale, d.Mean+reach*d.Scale)
+		fmt.Fprintf(&b, "%-*s %11.5g %11.5g %11.5g %11.5g\n", width, name, d.Mean, d.StdDev(), d.Mean-reach*d.Scale, d.Mean+reach*d.Scale)
 	}
 	source := "known"
 	if p.df > 0 {

@@ -8,11 +8,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/blr/blr/internal/dataset"
 )
 
 // The figures are NIST's certified values for Longley's data, whose response is here in full units.
 func TestFlatWithUnknownNoiseIsLeastSquares(t *testing.T) {
-	x, y := readData("testdata/longley.csv")
+	x, y, _ := dataset.Load("longley")
 	post := must(Model{PriorCov: Flat(), UnknownNoise: true, Intercept: true}.Fit(x, y, nil))
 	sameDist(t, "year", post.Coef(5), Dist{1829.15146461355, 455.478499142212, 9}, 1e-9)
 	sameDist(t, "intercept", post.Intercept(), Dist{-3482258.63459582, 890420.383607373, 9}, 1e-9)
@@ -22,7 +24,7 @@ func TestFlatWithUnknownNoiseIsLeastSquares(t *testing.T) {
 
 // The figures are the REML variances from mixed.solve in rrBLUP 4.6.3.
 func TestTuneEvidenceIsREML(t *testing.T) {
-	x, y := readData("testdata/diabetes.csv")
+	x, y, _ := dataset.Load("diabetes")
 	for _, form := range bothForms {
 		tuned := must(Model{PriorCov: Isotropic(1), UnknownNoise: true, Intercept: true, Tuning: TuneEvidence, Form: form}.Fit(x, y, nil)).Model()
 		near(t, "prior variance", tuned.PriorCov.Variance(0), 12.078393, 2e-4)

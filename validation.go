@@ -11,6 +11,7 @@ import (
 	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/linalg"
 	"github.com/blr/blr/internal/parallel"
 	"github.com/blr/blr/internal/student"
@@ -182,8 +183,9 @@ func (l *leaving) fromResponses(f *woodbury) (done []bool) {
 //	error = residual/slack        variance → variance/slack        penalty → penalty − w·residual·error
 func (l *leaving) leave(i int, in *influence) {
 	p, w := l.post, l.rows.Weight(i)
-	miss, variance := in.residual/in.slack, in.variance/in.slack
-	missError := in.residualError/in.slack + math.Abs(miss)*in.slackError + 1e-15*math.Abs(in.fitted)
+	stretch := 1 / in.slack
+	miss, variance := in.residual*stretch, in.variance*stretch
+	missError := in.residualError*stretch + math.Abs(miss)*in.slackError + 1e-15*math.Abs(in.fitted)
 	mean, noise, df := in.fitted-w*in.variance*miss, p.variance, p.df
 	const tolerance = 3 * accuracy.Tolerance // the fit may have used all of its own
 	sound := in.slack > 0 && in.varianceError+in.slackError <= tolerance
@@ -195,9 +197,10 @@ func (l *leaving) leave(i int, in *influence) {
 		}
 	}
 	latent := math.Sqrt(noise * variance)
-	l.predictions[i] = Prediction{Dist{mean, latent, df}, Dist{mean, math.Sqrt(noise * (variance + noiseShare(w))), df}}
-	l.pulls[i] = w * in.residual
-	if !sound || !l.predictions[i].finite() || !(p.exact || missError <= tolerance*max(latent, math.Abs(mean))) && w > 0 {
+	observed := math.Sqrt(noise * (variance + noiseShare(w)))
+	out := &l.predictions[i]
+	out.Latent, out.Observed, l.pulls[i] = Dist{mean, latent, df}, Dist{mean, observed, df}, w*in.residual
+	if !sound || !fault.Finite(mean+observed) || !(p.exact || missError <= tolerance*max(latent, math.Abs(mean))) && w > 0 {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.doubtful = append(l.doubtful, i)
@@ -231,15 +234,18 @@ func (l *leaving) score() *Validation {
 	v := &Validation{Predictions: l.predictions, surprises: make([]float64, n), df: max(0, p.df-1)}
 	t := student.New(v.df)
 	parallel.Reduce(n, 4096, 500*float64(n), func(from, to int) (sums [2]float64) {
+		var logScales dd.LogSum
 		for i := from; i < to; i++ {
 			d, w := &l.predictions[i].Observed, l.rows.Weight(i)
 			miss := l.rows.Y[i] - d.Mean
 			if v.surprises[i] = math.NaN(); w > 0 {
 				v.surprises[i] = miss / d.Scale
 				sums[0] += w * miss * miss
-				sums[1] += t.LogProb(v.surprises[i]) - math.Log(d.Scale)
+				sums[1] += t.LogProb(v.surprises[i])
+				logScales.Add(d.Scale)
 			}
 		}
+		sums[1] -= logScales.Value()
 		return sums
 	}, func(sums [2]float64) { v.RMSE, v.LogScore = v.RMSE+sums[0], v.LogScore+sums[1] })
 	v.RMSE, v.LogScore, v.Misfit = math.Sqrt(v.RMSE/p.totals.Weight.Hi), v.LogScore/p.totals.Count, l.misfit()

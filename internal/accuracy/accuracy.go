@@ -53,10 +53,7 @@ func Assess(a linalg.Arithmetic, r linalg.Factor, dust []float64) Health {
 	first := v.Dot(v).Hi
 	e.Mul(v)
 	r.SolveT(e.Column())
-	amplified := max(pivots*pivots, math.Sqrt(first))
-	if first > 0 {
-		amplified = max(amplified, e.Dot(e).Hi/first)
-	}
+	amplified := max(pivots*pivots, Ratio(e.Dot(e).Hi, first))
 	if math.IsNaN(amplified) {
 		amplified = math.Inf(1)
 	}

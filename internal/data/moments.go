@@ -2,6 +2,7 @@ package data
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/linalg"
@@ -28,17 +29,20 @@ type Scatter struct {
 	linalg.Matrix
 }
 
-// Moments sums the rows in one pass, about one of them if they are to be centred.
+// Moments sums the rows in one pass, about a typical point if they are to be centred.
 func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (*Moments, error) {
 	p := r.X.Cols
 	m := &Moments{Count: float64(r.Count), LogWeight: r.logWeight, Origin: r.origin(a, centred)}
+	if centred && r.Weights == nil && r.Count >= 1000 {
+		r.moderate(m.Origin.Hi)
+	}
 	origin, level := m.Origin.Slice(0, p), m.Origin.Hi[p]
 	m.Sums = a.Gram(r.X.Rows, p+2, func(block linalg.Matrix, first int) {
 		var roots linalg.Vector
 		if r.Weights != nil {
 			scratch := a.Borrow()
 			defer scratch.Release()
-			roots = scratch.Copy(linalg.Of(r.Weights[first : first+block.Rows]))
+			roots = r.WeightsFrom(scratch, first, block.Rows)
 			roots.Sqrt()
 		}
 		r.X.Load(block.View(0, 0, block.Rows, p), first, 0, origin, roots)
@@ -46,6 +50,24 @@ func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (*Moments, error) {
 	})
 	m.Dust = a.Diagonal(m.Sums)
 	return m, r.dust(a, m.Dust, m.Origin.Hi)
+}
+
+// moderate replaces the origin by the median of five rows. Rounding grows with the distance from
+// the mean, and one row alone may be an outlier, or have the 1 of an indicator that is mostly 0.
+func (r *Rows) moderate(origin []float64) {
+	p := r.X.Cols
+	sample := linalg.Float64.Matrix(5, p+1)
+	for k := range sample.Rows {
+		i := int(math.Mod(0.618034*float64(k), 1) * float64(r.Count))
+		r.X.CopyRow(sample.Row(k).Hi[:p], i)
+		sample.Row(k).Hi[p] = r.Y[i]
+	}
+	var values [5]float64
+	for j := range origin {
+		sample.CopyColumn(linalg.Of(values[:]), j)
+		slices.Sort(values[:])
+		origin[j] = values[2]
+	}
 }
 
 // Features returns the number of features.

@@ -2,8 +2,10 @@ package data
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/blr/blr/internal/dd"
@@ -40,6 +42,18 @@ func (t *Totals) Features() int { return max(0, t.Mean.Len()-1) }
 
 // MeanX returns the mean of the features.
 func (t *Totals) MeanX() linalg.Vector { return t.Mean.Slice(0, t.Features()) }
+
+// Centre returns MeanX for work in the arithmetic a. In float64 it drops the low parts, and a pass
+// over the data with them, unless some feature's mean is large beside its spread.
+func (t *Totals) Centre(a linalg.Arithmetic) linalg.Vector {
+	mean := t.MeanX()
+	for j, m := range mean.Hi {
+		if a.Precise() || mean.At(j).Lo != 0 && m*m*t.Weight.Hi > 64*t.Squares[j] {
+			return mean
+		}
+	}
+	return linalg.Of(mean.Hi)
+}
 
 // MeanY returns the mean of the response.
 func (t *Totals) MeanY() dd.Float { return t.Mean.At(t.Features()) }
@@ -97,28 +111,21 @@ func (r *Rows) Weight(i int) float64 {
 	return r.Weights[i]
 }
 
-// Standardize gives v, which has an element for each row, a weighted mean of zero and a largest
-// magnitude of one. Dropped rows get zero.
+// Standardize gives v, which has an element for each row, a weighted mean of zero and a length
+// of at most one. Dropped rows get zero.
 func (r *Rows) Standardize(v []float64) {
-	origin := v[r.heaviest]
-	var sum, weight, lo, hi float64
-	for i, x := range v {
-		if w := r.Weight(i); w > 0 {
-			sum, weight = sum+w*(x-origin), weight+w
-			if x-origin < lo {
-				lo = x - origin
-			} else if x-origin > hi {
-				hi = x - origin
+	if r.Weights == nil {
+		floats.AddConst(-floats.Sum(v)/float64(len(v)), v)
+	} else {
+		mean := floats.Dot(v, r.Weights) / floats.Sum(r.Weights)
+		for i, w := range r.Weights {
+			if v[i] -= mean; w == 0 {
+				v[i] = 0
 			}
 		}
 	}
-	mean := sum / weight
-	scale := 1 / max(hi-mean, mean-lo, 1e-300)
-	for i, x := range v {
-		if v[i] = (x - origin - mean) * scale; r.Weight(i) == 0 {
-			v[i] = 0
-		}
-	}
+	whole := linalg.Of(v)
+	whole.Scale(dd.Of(1 / math.Sqrt(max(whole.Dot(whole).Hi, leastDust))))
 }
 
 // Without returns the rows with row i dropped.
@@ -208,13 +215,12 @@ func (r *Rows) Sweep(a linalg.Arithmetic, centre linalg.Vector, width int, visit
 	return total
 }
 
-// WeightsFrom returns the weights of n rows.
+// WeightsFrom returns the weights of a block of n rows.
 func (r *Rows) WeightsFrom(a linalg.Arithmetic, first, n int) linalg.Vector {
-	w := a.Vector(n)
-	for i := range w.Hi {
-		w.Hi[i] = r.Weight(first + i)
+	if r.Weights == nil {
+		return a.Copy(linalg.Ones(n))
 	}
-	return w
+	return a.Copy(linalg.Of(r.Weights[first : first+n]))
 }
 
 // Residuals returns Σ w·e·d and Σ w·e², where d = x − centre and e = response − level − d·theta.

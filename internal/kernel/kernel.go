@@ -34,6 +34,9 @@ var active = supported()[0]
 // Name names the instruction set in use.
 func Name() string { return active.name }
 
+// Vectorised reports whether the tile is in assembly.
+func Vectorised() bool { return active.name != "Go" }
+
 // Lanes is the height of a tile, and the unit of its width: 4 or 8.
 func Lanes() int { return active.lanes }
 
@@ -82,10 +85,10 @@ func Shift(dst []float64, dstRow int, src []float64, srcRow int, origin, scale [
 	active.shift(dst, dstRow, src, srcRow, origin, scale)
 }
 
-// ScaleAdd sets z to keep·z + x·y. The slices may be the same.
+// ScaleAdd sets z to keep·z + x·y, where keep is 0 or 1. The slices may be the same.
 func ScaleAdd(z []float64, keep, x float64, y []float64) { active.scaleAdd(z, keep, x, y[:len(z)]) }
 
-// MulAdd sets z to keep·z + x∘y. The slices may be the same.
+// MulAdd sets z to keep·z + x∘y, where keep is 0 or 1. The slices may be the same.
 func MulAdd(z []float64, keep float64, x, y []float64) {
 	active.mulAdd(z, keep, x[:len(z)], y[:len(z)])
 }
@@ -124,13 +127,13 @@ func DotDD(xHi, xLo, yHi, yLo []float64) dd.Float {
 	return dd.Float{Hi: hi, Lo: lo}
 }
 
-// ScaleAddDD is ScaleAdd in double-double, where keep is 0 or 1.
+// ScaleAddDD is ScaleAdd in double-double.
 func ScaleAddDD(zHi, zLo []float64, keep float64, x dd.Float, yHi, yLo []float64) {
 	n := len(zHi)
 	active.scaleAddDD(zHi, zLo[:n], keep, x.Hi, x.Lo, yHi[:n], yLo[:n])
 }
 
-// MulAddDD is MulAdd in double-double, where keep is 0 or 1.
+// MulAddDD is MulAdd in double-double.
 func MulAddDD(zHi, zLo []float64, keep float64, xHi, xLo, yHi, yLo []float64) {
 	n := len(zHi)
 	active.mulAddDD(zHi, zLo[:n], keep, xHi[:n], xLo[:n], yHi[:n], yLo[:n])

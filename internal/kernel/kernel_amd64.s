@@ -615,56 +615,63 @@ l35:
 	RET
 
 // func shiftAVX2(dst []float64, dstRow int, src []float64, srcRow int, origin []float64, scale []float64)
-// Requires: AVX
+// Requires: AVX, CMOV, MMX+
 TEXT ·shiftAVX2(SB), NOSPLIT, $0-112
-	MOVQ  dst_base+0(FP), AX
-	MOVQ  src_base+32(FP), CX
-	MOVQ  origin_base+64(FP), DX
-	MOVQ  scale_base+88(FP), BX
-	MOVQ  dstRow+24(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  srcRow+56(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  origin_len+72(FP), R8
-	MOVQ  scale_len+96(FP), R9
-	TESTQ R9, R9
-	JLE   l39
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+32(FP), CX
+	MOVQ    origin_base+64(FP), DX
+	MOVQ    scale_base+88(FP), BX
+	MOVQ    dstRow+24(FP), SI
+	SHLQ    $0x03, SI
+	MOVQ    srcRow+56(FP), DI
+	SHLQ    $0x03, DI
+	MOVQ    origin_len+72(FP), R8
+	MOVQ    $0x00001000, R9
+	CMPQ    DI, R9
+	CMOVQGT DI, R9
+	ADDQ    CX, R9
+	MOVQ    scale_len+96(FP), R10
+	TESTQ   R10, R10
+	JLE     l39
 
 l38:
 	VBROADCASTSD (BX), Y0
-	MOVQ         R8, R11
-	XORQ         R10, R10
-	CMPQ         R11, $0x04
+	MOVQ         R8, R12
+	XORQ         R11, R11
+	CMPQ         R12, $0x04
 	JL           l41
 
 l40:
-	VMOVUPD (CX)(R10*8), Y1
-	VMOVUPD (DX)(R10*8), Y2
-	VSUBPD  Y2, Y1, Y1
-	VMULPD  Y0, Y1, Y1
-	VMOVUPD Y1, (AX)(R10*8)
-	ADDQ    $0x04, R10
-	SUBQ    $0x04, R11
-	CMPQ    R11, $0x04
-	JGE     l40
+	PREFETCHT1 (R9)(R11*8)
+	VMOVUPD    (CX)(R11*8), Y1
+	VMOVUPD    (DX)(R11*8), Y2
+	VSUBPD     Y2, Y1, Y1
+	VMULPD     Y0, Y1, Y1
+	VMOVUPD    Y1, (AX)(R11*8)
+	ADDQ       $0x04, R11
+	SUBQ       $0x04, R12
+	CMPQ       R12, $0x04
+	JGE        l40
 
 l41:
-	TESTQ      R11, R11
+	TESTQ      R12, R12
 	JZ         l42
-	LEAQ       masks<>+0(SB), R12
-	NEGQ       R11
-	VMOVUPD    32(R12)(R11*8), Y1
-	VMASKMOVPD (CX)(R10*8), Y1, Y2
-	VMASKMOVPD (DX)(R10*8), Y1, Y3
+	LEAQ       masks<>+0(SB), R13
+	NEGQ       R12
+	VMOVUPD    32(R13)(R12*8), Y1
+	PREFETCHT1 (R9)(R11*8)
+	VMASKMOVPD (CX)(R11*8), Y1, Y2
+	VMASKMOVPD (DX)(R11*8), Y1, Y3
 	VSUBPD     Y3, Y2, Y2
 	VMULPD     Y0, Y2, Y2
-	VMASKMOVPD Y2, Y1, (AX)(R10*8)
+	VMASKMOVPD Y2, Y1, (AX)(R11*8)
 
 l42:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
+	ADDQ DI, R9
 	ADDQ SI, AX
-	DECQ R9
+	DECQ R10
 	JNZ  l38
 
 l39:
@@ -2147,56 +2154,63 @@ l99:
 	RET
 
 // func shiftAVX512(dst []float64, dstRow int, src []float64, srcRow int, origin []float64, scale []float64)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·shiftAVX512(SB), NOSPLIT, $0-112
-	MOVQ  dst_base+0(FP), AX
-	MOVQ  src_base+32(FP), CX
-	MOVQ  origin_base+64(FP), DX
-	MOVQ  scale_base+88(FP), BX
-	MOVQ  dstRow+24(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  srcRow+56(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  origin_len+72(FP), R8
-	MOVQ  scale_len+96(FP), R9
-	TESTQ R9, R9
-	JLE   l103
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+32(FP), CX
+	MOVQ    origin_base+64(FP), DX
+	MOVQ    scale_base+88(FP), BX
+	MOVQ    dstRow+24(FP), SI
+	SHLQ    $0x03, SI
+	MOVQ    srcRow+56(FP), DI
+	SHLQ    $0x03, DI
+	MOVQ    origin_len+72(FP), R8
+	MOVQ    $0x00001000, R9
+	CMPQ    DI, R9
+	CMOVQGT DI, R9
+	ADDQ    CX, R9
+	MOVQ    scale_len+96(FP), R10
+	TESTQ   R10, R10
+	JLE     l103
 
 l102:
 	VBROADCASTSD (BX), Z0
-	MOVQ         R8, R11
-	XORQ         R10, R10
-	CMPQ         R11, $0x08
+	MOVQ         R8, R12
+	XORQ         R11, R11
+	CMPQ         R12, $0x08
 	JL           l105
 
 l104:
-	VMOVUPD (CX)(R10*8), Z1
-	VMOVUPD (DX)(R10*8), Z2
-	VSUBPD  Z2, Z1, Z1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPD Z1, (AX)(R10*8)
-	ADDQ    $0x08, R10
-	SUBQ    $0x08, R11
-	CMPQ    R11, $0x08
-	JGE     l104
+	PREFETCHT1 (R9)(R11*8)
+	VMOVUPD    (CX)(R11*8), Z1
+	VMOVUPD    (DX)(R11*8), Z2
+	VSUBPD     Z2, Z1, Z1
+	VMULPD     Z0, Z1, Z1
+	VMOVUPD    Z1, (AX)(R11*8)
+	ADDQ       $0x08, R11
+	SUBQ       $0x08, R12
+	CMPQ       R12, $0x08
+	JGE        l104
 
 l105:
-	TESTQ     R11, R11
-	JZ        l106
-	MOVQ      $-1, R12
-	BZHIQ     R11, R12, R12
-	KMOVW     R12, K1
-	VMOVUPD.Z (CX)(R10*8), K1, Z1
-	VMOVUPD.Z (DX)(R10*8), K1, Z2
-	VSUBPD    Z2, Z1, Z1
-	VMULPD    Z0, Z1, Z1
-	VMOVUPD   Z1, K1, (AX)(R10*8)
+	TESTQ      R12, R12
+	JZ         l106
+	MOVQ       $-1, R13
+	BZHIQ      R12, R13, R13
+	KMOVW      R13, K1
+	PREFETCHT1 (R9)(R11*8)
+	VMOVUPD.Z  (CX)(R11*8), K1, Z1
+	VMOVUPD.Z  (DX)(R11*8), K1, Z2
+	VSUBPD     Z2, Z1, Z1
+	VMULPD     Z0, Z1, Z1
+	VMOVUPD    Z1, K1, (AX)(R11*8)
 
 l106:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
+	ADDQ DI, R9
 	ADDQ SI, AX
-	DECQ R9
+	DECQ R10
 	JNZ  l102
 
 l103:

@@ -1,12 +1,16 @@
 package kernel
 
-import "github.com/blr/blr/internal/dd"
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/blr/blr/internal/dd"
+)
 
 // twins returns the kernels in Go, for tiles of the given height.
 func twins(lanes int) set {
 	s := set{
 		name: "Go", lanes: lanes,
-		dot: dotGo, dots: dotsGo, combine: combineGo, shift: shiftGo, scaleAdd: scaleAddGo, mulAdd: mulAddGo,
+		dot: floats.Dot, dots: dotsGo, combine: combineGo, shift: shiftGo, scaleAdd: scaleAddGo, mulAdd: mulAddGo,
 		rotate: rotateGo, transpose: transposeGo,
 		dotDD: dotDDGo, scaleAddDD: scaleAddDDGo, mulAddDD: mulAddDDGo,
 	}
@@ -48,11 +52,15 @@ func twins(lanes int) set {
 func tile2x4(depth int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int) {
 	var c00, c01, c02, c03, c10, c11, c12, c13 float64
 	for at, bt := 0, 0; depth > 0; depth, at, bt = depth-1, at+aStep, bt+bStep {
-		a0, a1, row := a[at], a[at+aRow], b[bt:bt+4:bt+4]
-		c00, c10 = c00+a0*row[0], c10+a1*row[0]
-		c01, c11 = c01+a0*row[1], c11+a1*row[1]
-		c02, c12 = c02+a0*row[2], c12+a1*row[2]
-		c03, c13 = c03+a0*row[3], c13+a1*row[3]
+		// A bounds check before each load keeps the compiler from hoisting them all, and spilling.
+		a0, a1, x := a[at], a[at+aRow], b[bt]
+		c00, c10 = c00+a0*x, c10+a1*x
+		x = b[bt+1]
+		c01, c11 = c01+a0*x, c11+a1*x
+		x = b[bt+2]
+		c02, c12 = c02+a0*x, c12+a1*x
+		x = b[bt+3]
+		c03, c13 = c03+a0*x, c13+a1*x
 	}
 	top, bottom := c[:4], c[cRow:][:4]
 	top[0], bottom[0] = top[0]+sign*c00, bottom[0]+sign*c10
@@ -61,20 +69,9 @@ func tile2x4(depth int, sign float64, a []float64, aRow, aStep int, b []float64,
 	top[3], bottom[3] = top[3]+sign*c03, bottom[3]+sign*c13
 }
 
-func dotGo(x, y []float64) float64 {
-	var s0, s1, s2, s3 float64
-	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
-	}
-	for j, v := range x {
-		s0 += v * y[j]
-	}
-	return (s0 + s1) + (s2 + s3)
-}
-
 func dotsGo(y []float64, sign float64, a []float64, aRow int, x []float64) {
 	for i := range y {
-		y[i] += sign * dotGo(x, a[i*aRow:])
+		y[i] += sign * floats.Dot(x, a[i*aRow:][:len(x)])
 	}
 }
 
@@ -103,8 +100,10 @@ func shiftGo(dst []float64, dstRow int, src []float64, srcRow int, origin, scale
 }
 
 func scaleAddGo(z []float64, keep, x float64, y []float64) {
-	for j, v := range y[:len(z)] {
-		z[j] = keep*z[j] + x*v
+	if y = y[:len(z)]; keep == 0 {
+		floats.ScaleTo(z, x, y)
+	} else {
+		floats.AddScaled(z, x, y)
 	}
 }
 
@@ -122,7 +121,15 @@ func rotateGo(x, y []float64, diagonal, above, below float64) {
 }
 
 func transposeGo(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
-	for i := range rows {
+	i := 0
+	for ; i+4 <= rows && cols > 0; i += 4 {
+		s0, s1, s2, s3 := src[i*srcRow:][:cols], src[(i+1)*srcRow:][:cols], src[(i+2)*srcRow:][:cols], src[(i+3)*srcRow:][:cols]
+		for j := range s0 {
+			to := dst[j*dstRow+i:][:4]
+			to[0], to[1], to[2], to[3] = s0[j], s1[j], s2[j], s3[j]
+		}
+	}
+	for ; i < rows && cols > 0; i++ {
 		for j, v := range src[i*srcRow:][:cols] {
 			dst[j*dstRow+i] = v
 		}

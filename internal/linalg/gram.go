@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/kernel"
 	"github.com/blr/blr/internal/parallel"
 )
 
@@ -11,10 +12,13 @@ const broadSide = 1100
 
 // Gram returns BᵀB for a depth × side matrix B that is never held whole. Fill must write the rows
 // of B from first on into block, which has at most BlockRows rows; it is called concurrently.
-//
-// Rows are summed in blocks, blocks in chunks, and chunks in double-double, so the rounding does
-// not grow with the depth.
 func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Matrix {
+	return a.sumChunks(depth, side, func(sum Matrix, from, to int) { a.addGram(sum, from, to, fill) })
+}
+
+// sumChunks has add sum the depth in chunks, and sums the chunks in double-double, so that the
+// rounding does not grow with the depth.
+func (a Arithmetic) sumChunks(depth, side int, add func(sum Matrix, from, to int)) Matrix {
 	total := a.Matrix(side, side)
 	work := total.cost(float64(depth) * float64(side+32) * float64(side+32) / 2)
 	chunks := 1 + (depth-1)/(32*BlockRows)
@@ -23,7 +27,7 @@ func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Ma
 		chunks = max(chunks+chunks%2, min(16, depth/max(512, 4*side))&^1)
 	}
 	if chunks <= 1 || depth < 4*side {
-		a.addGram(total, 0, depth, fill)
+		add(total, 0, depth)
 		return total
 	}
 	if side > broadSide {
@@ -39,7 +43,7 @@ func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Ma
 	parallel.Reduce(depth, (depth+chunks-1)/chunks, work, func(from, to int) part {
 		memory := a.Borrow()
 		p := part{memory.Matrix(side, side), memory}
-		a.addGram(p.Matrix, from, to, fill)
+		add(p.Matrix, from, to)
 		return p
 	}, func(p part) {
 		for i := range side {
@@ -81,6 +85,17 @@ func fillShared(rows Matrix, first int, fill func(block Matrix, first int)) {
 
 // RowGram returns ZZᵀ.
 func (a Arithmetic) RowGram(z Matrix) Matrix {
+	if !kernel.Vectorised() && !a.precise && z.Rows <= 256 {
+		// While the rows fit in the cache, gonum's inner products outrun a scalar tile.
+		return a.sumChunks(z.Cols, z.Rows, func(sum Matrix, from, to int) {
+			for j := from; j < to; j += 512 {
+				for i := range z.Rows {
+					below := z.View(i, j, z.Rows-i, min(512, to-j))
+					sum.Upper(i).addDots(1, below, below.Row(0))
+				}
+			}
+		})
+	}
 	return a.Gram(z.Cols, z.Rows, func(block Matrix, first int) {
 		block.SetTransposed(z.View(0, first, z.Rows, block.Rows))
 	})

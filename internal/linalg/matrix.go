@@ -190,6 +190,9 @@ const BlockRows = 256
 
 var ones = slices.Repeat([]float64{1}, BlockRows)
 
+// Ones returns n ≤ BlockRows ones, to be read only.
+func Ones(n int) Vector { return Of(ones[:n]) }
+
 // SetShifted sets m[i][j] to (src[i][j] − origin[j])·scale[i], where src is float64 and may be m
 // itself. An empty scale is all ones. The origin is used as in Offset.
 func (m Matrix) SetShifted(src Matrix, origin, scale Vector) {

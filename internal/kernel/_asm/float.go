@@ -156,9 +156,16 @@ func (v isa) shift() {
 	v.function("shift", "func(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64)")
 	dst, src, origin, scale := base("dst"), base("src"), base("origin"), base("scale")
 	dstRow, srcRow, n := stride("dstRow"), stride("srcRow"), length("origin")
+	// The caller's rows come from memory, and the hardware does not prefetch across pages.
+	ahead := GP64()
+	MOVQ(U32(4096), ahead)
+	CMPQ(srcRow, ahead)
+	CMOVQGT(srcRow, ahead)
+	ADDQ(src, ahead)
 	repeat(length("scale"), func() {
 		s := v.broadcast(Mem{Base: scale})
 		v.each(n, func(c cursor) {
+			PREFETCHT1(c.at(ahead))
 			x := c.load(src)
 			VSUBPD(c.load(origin), x, x)
 			VMULPD(s, x, x)
@@ -166,6 +173,7 @@ func (v isa) shift() {
 		})
 		ADDQ(U8(8), scale)
 		ADDQ(srcRow, src)
+		ADDQ(srcRow, ahead)
 		ADDQ(dstRow, dst)
 	})
 	leave()
