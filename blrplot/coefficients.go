@@ -1,0 +1,100 @@
+package blrplot
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/blr/blr"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/label"
+)
+
+func featuresOf(post *blr.Posterior) int {
+	if post.Model().Intercept {
+		return post.Dim() - 1
+	}
+	return post.Dim()
+}
+
+// Coefficients draws each feature's coefficient with its 95% interval, and leaves out the
+// intercept. Up to 40 are listed by name; more run along the horizontal axis by index.
+func Coefficients(post *blr.Posterior, names []string) (*plot.Plot, error) {
+	if post == nil || post.Dim() == 0 {
+		return nil, errNoPosterior
+	}
+	const valueLabel = "coefficient, with 95% interval"
+	n, c, weight := featuresOf(post), newCanvas("feature", valueLabel), 0.35
+	at := func(j, value float64) plotter.XY { return plotter.XY{X: j, Y: value} }
+	if n <= 40 {
+		c, weight = newCanvas(valueLabel, ""), 1
+		at = func(j, value float64) plotter.XY { return plotter.XY{X: value, Y: -j} }
+		var ticks plot.ConstantTicks
+		for j := range n {
+			ticks = append(ticks, plot.Tick{Value: -float64(j), Label: label.Coefficient(names, j, n)})
+		}
+		c.Y.Tick.Marker = ticks
+	}
+	c.line(plotter.XYs{at(-0.5, 0), at(float64(n)-0.5, 0)}, faded(black, 0.5), 0.5, 3, 3)
+	var means plotter.XYs
+	for j := range n {
+		lo, hi := post.Coef(j).Interval(level)
+		c.line(plotter.XYs{at(float64(j), lo), at(float64(j), hi)}, faded(blue, weight), 1.5)
+		means = append(means, at(float64(j), post.Coef(j).Mean))
+	}
+	c.dots(means, black)
+	return c.done()
+}
+
+// Ellipses draws the regions that hold 50% and 95% of the posterior of coefficients i and j.
+// The intercept is the last coefficient.
+func Ellipses(post *blr.Posterior, i, j int, names []string) (*plot.Plot, error) {
+	if post == nil {
+		return nil, errNoPosterior
+	}
+	if min(i, j) < 0 || max(i, j) >= post.Dim() || i == j {
+		return nil, fault.New(fault.ErrValue, "i and j are %d and %d; they must be two of the %d coefficients", i, j, post.Dim())
+	}
+	r, err := correlation(post, i, j)
+	if err != nil {
+		return nil, err
+	}
+	a, b, n := post.Coef(i), post.Coef(j), featuresOf(post)
+	c := newCanvas(label.Coefficient(names, i, n), label.Coefficient(names, j, n))
+	for k, mass := range []float64{level, 0.5} {
+		radius := math.Sqrt(-2 * math.Log1p(-mass))
+		if a.DF > 0 {
+			radius = math.Sqrt(a.DF * math.Expm1(radius*radius/a.DF))
+		}
+		outline := points(201, func(k int) (x, y float64) {
+			sin, cos := math.Sincos(2 * math.Pi * float64(k) / 200)
+			return a.Mean + radius*a.Scale*cos, b.Mean + radius*b.Scale*(r*cos+math.Sqrt(1-r*r)*sin)
+		})
+		c.Legend.Add(fmt.Sprintf("%.0f%%", 100*mass), c.area(outline, faded(blue, 0.2+0.25*float64(k))))
+		c.line(outline, blue, 0.6)
+	}
+	return c.done()
+}
+
+// correlation needs nothing p×p. Far enough along a feature's axis, the regression function is
+// that coefficient alone, and at the origin it is the intercept.
+func correlation(post *blr.Posterior, i, j int) (float64, error) {
+	n := featuresOf(post)
+	rows := mat.NewDense(2, n, nil)
+	for k, coef := range []int{i, j} {
+		switch scale := post.Coef(coef).Scale; {
+		case scale == 0:
+			return 0, nil
+		case coef < n:
+			rows.Set(k, coef, max(1, 1e12*post.Intercept().Scale/scale))
+		}
+	}
+	var cov mat.SymDense
+	if err := post.PredictCovariance(&cov, rows); err != nil {
+		return 0, err
+	}
+	return min(1, max(-1, cov.At(0, 1)/math.Sqrt(cov.At(0, 0))/math.Sqrt(cov.At(1, 1)))), nil
+}
