@@ -41,13 +41,6 @@ func draw(n, p int) (*mat.Dense, []float64) {
 	return x, y
 }
 
-func check[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func overShapes(b *testing.B, shapes [][2]int, run func(b *testing.B, x *mat.Dense, y []float64)) {
 	for _, s := range shapes {
 		b.Run(fmt.Sprintf("%dx%d", s[0], s[1]), func(b *testing.B) {
@@ -61,7 +54,7 @@ func overShapes(b *testing.B, shapes [][2]int, run func(b *testing.B, x *mat.Den
 func fitting(m blr.Model) func(b *testing.B, x *mat.Dense, y []float64) {
 	return func(b *testing.B, x *mat.Dense, y []float64) {
 		for b.Loop() {
-			check(m.Fit(x, y, nil))
+			must(m.Fit(x, y, nil))
 		}
 		n, p := x.Dims()
 		long, short := float64(max(n, p)), float64(min(n, p))
@@ -109,11 +102,11 @@ func plainGonum(b *testing.B, x *mat.Dense, y []float64) {
 		}
 		chol.Factorize(&gram)
 		if p > n {
-			check(0, chol.SolveVecTo(&v, mat.NewVecDense(n, y)))
+			must(0, chol.SolveVecTo(&v, mat.NewVecDense(n, y)))
 			mean.MulVec(x.T(), &v)
 		} else {
 			v.MulVec(x.T(), mat.NewVecDense(n, y))
-			check(0, chol.SolveVecTo(&mean, &v))
+			must(0, chol.SolveVecTo(&mean, &v))
 		}
 	}
 }
@@ -167,7 +160,7 @@ func BenchmarkInputs(b *testing.B) {
 			{"opaque", ridge, opaque{x}, nil}, {"weights", ridge, x, weights}, {"full", full, x, nil},
 			{"correlated", ridge, correlated, nil}, {"onehot", ridge, oneHot, nil},
 		} {
-			b.Run(c.name, repeat(func() { check(c.model.Fit(c.x, y, c.weights)) }))
+			b.Run(c.name, repeat(func() { must(c.model.Fit(c.x, y, c.weights)) }))
 		}
 		b.Run("Full", repeat(func() { blr.Full(cov) }))
 	})
@@ -189,7 +182,7 @@ func BenchmarkConcurrentFits(b *testing.B) {
 		b.ResetTimer()
 		b.RunParallel(func(pb *testing.PB) {
 			for pb.Next() {
-				check(ridge.Fit(x, y, nil))
+				must(ridge.Fit(x, y, nil))
 			}
 		})
 	})
@@ -197,7 +190,7 @@ func BenchmarkConcurrentFits(b *testing.B) {
 
 func BenchmarkLeaveOneOut(b *testing.B) {
 	overShapes(b, shapes, func(b *testing.B, x *mat.Dense, y []float64) {
-		repeat(func() { check(ridge.LeaveOneOut(x, y, nil)) })(b)
+		repeat(func() { must(ridge.LeaveOneOut(x, y, nil)) })(b)
 	})
 }
 
@@ -212,21 +205,21 @@ func BenchmarkRelevance(b *testing.B) {
 		}
 		m := blr.Default()
 		m.Tuning = blr.TuneRelevance
-		repeat(func() { check(m.Fit(x, y, nil)) })(b)
+		repeat(func() { must(m.Fit(x, y, nil)) })(b)
 	})
 }
 
 func BenchmarkPredictRows(b *testing.B) {
 	overShapes(b, [][2]int{{1_000_000, 20}, {100_000, 200}, {20_000, 1000}, {500, 20_000}}, func(b *testing.B, x *mat.Dense, y []float64) {
-		post := check(ridge.Fit(x, y, nil))
-		repeat(func() { check(post.PredictRows(nil, x)) })(b)
+		post := must(ridge.Fit(x, y, nil))
+		repeat(func() { must(post.PredictRows(nil, x)) })(b)
 	})
 }
 
 func BenchmarkPredict(b *testing.B) {
 	overShapes(b, [][2]int{{10_000, 50}}, func(b *testing.B, x *mat.Dense, y []float64) {
-		post := check(ridge.Fit(x, y, nil))
-		repeat(func() { check(post.Predict(x.RawRowView(0))) })(b)
+		post := must(ridge.Fit(x, y, nil))
+		repeat(func() { must(post.Predict(x.RawRowView(0))) })(b)
 	})
 }
 
@@ -247,22 +240,22 @@ func BenchmarkPosterior(b *testing.B) {
 
 func posteriorMethods(b *testing.B, m blr.Model, x *mat.Dense, y []float64) {
 	_, p := x.Dims()
-	post, rng := check(m.Fit(x, y, nil)), rand.NewPCG(1, 2)
-	dst, saved, some := post.Mean(nil), check(post.MarshalBinary()), x.Slice(0, 100, 0, p)
+	post, rng := must(m.Fit(x, y, nil)), rand.NewPCG(1, 2)
+	dst, saved, some := post.Mean(nil), must(post.MarshalBinary()), x.Slice(0, 100, 0, p)
 	var cov, joint mat.SymDense
-	b.Run("Fit", repeat(func() { check(m.Fit(x, y, nil)) }))
-	b.Run("FitThenCoef", repeat(func() { check(m.Fit(x, y, nil)).Coef(0) }))
+	b.Run("Fit", repeat(func() { must(m.Fit(x, y, nil)) }))
+	b.Run("FitThenCoef", repeat(func() { must(m.Fit(x, y, nil)).Coef(0) }))
 	b.Run("Intercept", repeat(func() { post.Intercept() }))
-	b.Run("Predict", repeat(func() { check(post.Predict(x.RawRowView(0))) }))
-	b.Run("PredictRows", repeat(func() { check(post.PredictRows(nil, x)) }))
-	b.Run("PredictMeans", repeat(func() { check(post.PredictMeans(nil, x)) }))
-	b.Run("PredictCovariance", repeat(func() { check(0, post.PredictCovariance(&joint, some)) }))
-	b.Run("CovarianceMatrix", repeat(func() { check(0, post.CovarianceMatrix(&cov)) }))
+	b.Run("Predict", repeat(func() { must(post.Predict(x.RawRowView(0))) }))
+	b.Run("PredictRows", repeat(func() { must(post.PredictRows(nil, x)) }))
+	b.Run("PredictMeans", repeat(func() { must(post.PredictMeans(nil, x)) }))
+	b.Run("PredictCovariance", repeat(func() { must(0, post.PredictCovariance(&joint, some)) }))
+	b.Run("CovarianceMatrix", repeat(func() { must(0, post.CovarianceMatrix(&cov)) }))
 	b.Run("Rand", repeat(func() { post.Rand(dst, rng) }))
-	b.Run("Directions", repeat(func() { check(post.Directions()) }))
+	b.Run("Directions", repeat(func() { must(post.Directions()) }))
 	b.Run("Table", repeat(func() { post.Table(nil) }))
-	b.Run("Marshal", repeat(func() { check(post.MarshalBinary()) }))
-	b.Run("Unmarshal", repeat(func() { check(0, new(blr.Posterior).UnmarshalBinary(saved)) }))
+	b.Run("Marshal", repeat(func() { must(post.MarshalBinary()) }))
+	b.Run("Unmarshal", repeat(func() { must(0, new(blr.Posterior).UnmarshalBinary(saved)) }))
 }
 
 func BenchmarkInterval(b *testing.B) {
@@ -273,7 +266,7 @@ func BenchmarkInterval(b *testing.B) {
 
 func BenchmarkAddRows(b *testing.B) {
 	overShapes(b, shapes[:5], func(b *testing.B, x *mat.Dense, y []float64) {
-		repeat(func() { check(0, new(blr.Summary).AddRows(x, y, nil)) })(b)
+		repeat(func() { must(0, new(blr.Summary).AddRows(x, y, nil)) })(b)
 	})
 }
 
@@ -286,9 +279,9 @@ func BenchmarkHundredMillionRows(b *testing.B) {
 	for b.Loop() {
 		var s blr.Summary
 		for range 1000 {
-			check(0, s.AddRows(x, y, nil))
+			must(0, s.AddRows(x, y, nil))
 		}
-		if _, df := check(blr.Default().FitSummary(&s)).Noise(); df != 1e8-1 {
+		if _, df := must(blr.Default().FitSummary(&s)).Noise(); df != 1e8-1 {
 			b.Fatalf("%v degrees of freedom", df)
 		}
 		runtime.GC()
@@ -311,12 +304,12 @@ func rounds(b *testing.B, setUp func(p int) func(x []float64, y float64)) {
 
 func streaming(b *testing.B, step func(s *blr.Stream, x []float64, y float64)) {
 	rounds(b, func(p int) func([]float64, float64) {
-		s := check(blr.NewStream(blr.Model{PriorCov: blr.Isotropic(1), NoiseVar: 1}, p))
+		s := must(blr.NewStream(blr.Model{PriorCov: blr.Isotropic(1), NoiseVar: 1}, p))
 		dst, rng := make([]float64, p), rand.NewPCG(1, 2)
 		return func(x []float64, y float64) {
 			step(s, x, y)
-			check(0, s.Add(x, y, 1))
-			check(s.Rand(dst, rng))
+			must(0, s.Add(x, y, 1))
+			must(s.Rand(dst, rng))
 		}
 	})
 }
@@ -324,13 +317,13 @@ func streaming(b *testing.B, step func(s *blr.Stream, x []float64, y float64)) {
 func BenchmarkStream(b *testing.B) { streaming(b, func(*blr.Stream, []float64, float64) {}) }
 
 func BenchmarkStreamForget(b *testing.B) {
-	streaming(b, func(s *blr.Stream, _ []float64, _ float64) { check(0, s.Forget(0.999)) })
+	streaming(b, func(s *blr.Stream, _ []float64, _ float64) { must(0, s.Forget(0.999)) })
 }
 
 func BenchmarkStreamRemove(b *testing.B) {
 	streaming(b, func(s *blr.Stream, x []float64, y float64) {
-		check(0, s.Add(x, -y, 1))
-		check(0, s.Remove(x, -y, 1))
+		must(0, s.Add(x, -y, 1))
+		must(0, s.Remove(x, -y, 1))
 	})
 }
 
@@ -348,7 +341,7 @@ func BenchmarkGonumStream(b *testing.B) {
 			row := mat.NewVecDense(p, x)
 			chol.SymRankOne(&chol, 1, row)
 			sum.AddScaledVec(sum, y, row)
-			check(0, chol.SolveVecTo(mean, sum))
+			must(0, chol.SolveVecTo(mean, sum))
 			for j := range p {
 				z.SetVec(j, rng.NormFloat64())
 			}

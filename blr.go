@@ -174,7 +174,9 @@ func (m Model) fitBy(src *data.Source, by method) (*Posterior, error) {
 		return nil, post.explain(flaw)
 	}
 	if m.Tuning != TuneNone {
-		post.settleScale()
+		if err := post.settleScale(); err != nil {
+			return nil, err
+		}
 	}
 	return post, nil
 }

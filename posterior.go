@@ -180,8 +180,8 @@ func (p *Posterior) storeCovariance(dst *mat.SymDense, c linalg.Matrix, roots []
 		for j := i; j < c.Cols && i >= levelled; j++ {
 			c.Hi[i*c.Stride+j] += level
 		}
-		scale := roots[i] * math.Sqrt(c.At(i, i).Hi)
-		if scale != 0 && !(scale > 1e-150 && scale < 1e150) {
+		// A variance may underflow only if it is truly that small.
+		if v := c.At(i, i).Hi; !(roots[i]*math.Sqrt(v) < 1e150) || v > 0 && v < 1e-290 && roots[i] > 1e20 {
 			return fault.Range("a standard deviation")
 		}
 	}

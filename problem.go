@@ -113,7 +113,11 @@ func neededRows(flat float64, noise prior.Noise) float64 {
 }
 
 func tooFewRows(n, needed float64) error {
-	return fault.New(ErrImproper, "the model needs at least %v rows of positive weight, one for each flat coefficient and for noise without a prior, and has %.6g; add rows, or give those a proper prior", needed, n)
+	rows := "rows"
+	if needed == 1 {
+		rows = "row"
+	}
+	return fault.New(ErrImproper, "the model needs at least %v %s of positive weight, and has %.6g: the intercept, each flat coefficient and noise without a prior take one each", needed, rows, n)
 }
 
 func (p *problem) tooFewRows() error {

@@ -35,7 +35,9 @@ func (m Model) fitRelevant(src *data.Source) (*Posterior, error) {
 			return nil, err
 		}
 	}
-	post.settleScale()
+	if err := post.settleScale(); err != nil {
+		return nil, err
+	}
 	for j, extra := range r.extra {
 		if extra > 0 {
 			post.relevant = append(post.relevant, j)

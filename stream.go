@@ -32,10 +32,6 @@ var errNoStream = fault.New(ErrValue, "the Stream is not set up; make it with Ne
 // Tuning and [Standardized] would change the prior with every row, and are refused: fit a first
 // batch, and pass its [Posterior.Model].
 func NewStream(m Model, features int) (*Stream, error) {
-	moments, err := data.NewMoments(features)
-	if err != nil {
-		return nil, err
-	}
 	if m.Tuning != TuneNone || m.PriorCov.cov.Kind == prior.Standardized {
 		return nil, fault.New(ErrValue, "a Stream cannot tune or standardize; fit a first batch, and pass its Posterior.Model()")
 	}
@@ -44,6 +40,10 @@ func NewStream(m Model, features int) (*Stream, error) {
 	}
 	if m.Form == WoodburyForm {
 		return nil, fault.New(ErrValue, "a Stream keeps no rows, so it has only the precision form; leave Form at AutoForm")
+	}
+	moments, err := data.NewMoments(features)
+	if err != nil {
+		return nil, err
 	}
 	m.PriorMean = slices.Clone(m.PriorMean)
 	return &Stream{model: m, summary: Summary{moments}, tracker: newTracker()}, nil

@@ -35,7 +35,7 @@ func TestASlidingWindowEqualsFitAtEveryStep(t *testing.T) {
 			got, err := s.Predict(x.RawRowView(0))
 			want, wantErr := m.Fit(x.Slice(first, i+1, 0, p), y[first:i+1], w[first:i+1])
 			if wantErr != nil {
-				refused(t, err, ErrImproper, "rows")
+				refused(t, err, ErrImproper, "at least")
 				continue
 			}
 			ok(t, err)

@@ -34,7 +34,7 @@ const (
 )
 
 func newTracker() *tracker {
-	t := &tracker{factorMemory: linalg.Float64.Borrow(), solutionMemory: linalg.Float64.Borrow()}
+	t := &tracker{factorMemory: linalg.Float64.Own(), solutionMemory: linalg.Float64.Own()}
 	t.post.form = &t.form
 	return t
 }

@@ -71,11 +71,14 @@ func (p *Posterior) tune(how Tuning, extra []float64) error {
 
 // settleScale writes the tuned ridge into the prior. Under the reference prior only the ratio of
 // NoiseVar to the prior matters, so NoiseVar becomes the estimate of the noise.
-func (p *Posterior) settleScale() {
+func (p *Posterior) settleScale() error {
 	if p.noise.Reference() {
 		p.noise.Var = p.variance
 	}
-	p.cov.Scale = p.noise.Var / p.ridge.Hi
+	if p.cov.Scale = p.noise.Var / p.ridge.Hi; p.cov.Scale < 1e-300 || p.cov.Scale > 1e300 {
+		return fault.Range("a coefficient")
+	}
+	return nil
 }
 
 // Relevant returns the features that [TuneRelevance] gave a variance of their own, in order.

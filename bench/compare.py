@@ -122,9 +122,17 @@ def main() -> None:
                 else:
                     theirs = time_go(binary, job.peer, size)
                 ratio = theirs / ours
-                cells = [job.benchmark, size.replace("x", " × "), show(ours), job.peer, show(theirs)]
+                cells = [
+                    job.benchmark,
+                    size.replace("x", " × "),
+                    show(ours),
+                    job.peer,
+                    show(theirs),
+                ]
                 cells += [f"{ratio:.3g}", f"{target:.2g}" if target < 1 else f"{target:g}"]
-                print("|", " | ".join(cells), "|" if ratio >= target else "**missed** |", flush=True)
+                print(
+                    "|", " | ".join(cells), "|" if ratio >= target else "**missed** |", flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -64,6 +64,7 @@ func Ellipses(post *blr.Posterior, i, j int, names []string) (*plot.Plot, error)
 	}
 	a, b, n := post.Coef(i), post.Coef(j), featuresOf(post)
 	c := newCanvas(label.Coefficient(names, i, n), label.Coefficient(names, j, n))
+	c.Legend.Left = r >= 0 // the empty corner
 	for k, mass := range []float64{level, 0.5} {
 		radius := math.Sqrt(-2 * math.Log1p(-mass))
 		if a.DF > 0 {

@@ -62,6 +62,7 @@ func Fit(post *blr.Posterior, x, y []float64, curve Curve) (*plot.Plot, error) {
 			return floats.Dot(features.RawRowView(i), theta[:intercept]) + theta[intercept]
 		}), faded(amber, 0.8), 0.6)
 	}
+	c.Legend.Left = predictions[0].Latent.Mean <= predictions[len(grid)-1].Latent.Mean // the emptier corner
 	c.Legend.Add("mean", c.line(trace(func(i int) float64 { return predictions[i].Latent.Mean }), blue, 1))
 	c.Legend.Add("95% credible", latent)
 	c.Legend.Add("95% predictive", observed)

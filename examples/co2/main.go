@@ -56,7 +56,7 @@ func main() {
 
 	from, _ := slices.BinarySearch(years, 1980)
 	p := must(blrplot.Fit(post, years[from:], ppm[from:], blrplot.Curve{Basis: &curves}))
-	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = "CO₂ at Mauna Loa: fitted up to the dashed line, forecast after it", "year", "ppm"
+	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = "Carbon dioxide at Mauna Loa: fitted up to the dashed line, forecast after it", "year", "ppm"
 	divider := must(plotter.NewLine(plotter.XYs{{X: cutoff, Y: p.Y.Min}, {X: cutoff, Y: p.Y.Max}}))
 	divider.Dashes = []vg.Length{3, 3}
 	p.Add(divider)

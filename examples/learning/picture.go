@@ -48,6 +48,7 @@ func ellipses(s sample) *plot.Plot {
 	truth.GlyphStyle = draw.GlyphStyle{Shape: draw.PlusGlyph{}, Radius: 7, Color: color.NRGBA{R: 200, A: 255}}
 	p.Add(truth)
 	p.Legend.Add("truth", truth)
+	p.Legend.Left = true
 	p.Title.Text = fmt.Sprintf("its posterior, N = %d", len(s.x))
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -1.3, 0.7, -0.5, 1.5
 	return p

@@ -57,7 +57,7 @@ func (m *Moments) reset() {
 // CheckFeatures reports whether the named argument has as many features as m.
 func (m *Moments) CheckFeatures(name string, p int) error {
 	if p != m.Features() {
-		return fault.New(fault.ErrShape, "%s has %d features, but earlier rows have %d", name, p, m.Features())
+		return fault.New(fault.ErrShape, "%s has %d features, but %d are expected", name, p, m.Features())
 	}
 	return nil
 }

@@ -113,7 +113,10 @@ func (s *store) take(n int) []float64 {
 // Borrow returns the same arithmetic over scratch memory, which lasts until Release or Reset.
 func (a Arithmetic) Borrow() Arithmetic { return Arithmetic{a.precise, stores.Get().(*store)} }
 
-// Reset lets borrowed memory be handed out again.
+// Own returns the same arithmetic over memory of its own, which lasts until Reset.
+func (a Arithmetic) Own() Arithmetic { return Arithmetic{a.precise, new(store)} }
+
+// Reset lets memory be handed out again.
 func (a Arithmetic) Reset() { a.store.used = 0 }
 
 // Release gives borrowed memory back.
