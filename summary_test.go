@@ -152,3 +152,17 @@ func TestForgettingOutlivesAHugeFirstRow(t *testing.T) {
 	want := must(m.Fit(x, y, fill(n, func(i int) float64 { return math.Pow(keep, float64(n-1-i)) })))
 	sameDist(t, "slope", must(m.FitSummary(&s)).Coef(0), want.Coef(0), 1e-10)
 }
+
+func TestAHeavyRowThatComesLate(t *testing.T) {
+	x, y := simulate(seeded(7), 20, 3)
+	w := append(slices.Repeat(vec{1}, 19), 1e24)
+	var added, merged, heavy Summary
+	for i := range 19 {
+		ok(t, errors.Join(added.Add(x.RawRowView(i), y[i], 1), merged.Add(x.RawRowView(i), y[i], 1)))
+	}
+	ok(t, errors.Join(added.Add(x.RawRowView(19), y[19], w[19]), heavy.Add(x.RawRowView(19), y[19], w[19]), merged.Merge(&heavy)))
+	m := Model{PriorCov: Flat(), NoiseVar: 1, Intercept: true}
+	for _, s := range []*Summary{&added, &merged} {
+		samePosterior(t, must(m.FitSummary(s)), must(m.Fit(x, y, w)), 1e-10)
+	}
+}

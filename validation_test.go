@@ -21,7 +21,8 @@ func requireRefits(t *testing.T, m Model, x *mat.Dense, y, w vec) {
 		want := must(post.Predict(x.RawRowView(i)))
 		if noise, _ := post.Noise(); w[i] > 0 {
 			want.Observed.Scale = math.Sqrt(want.Latent.Scale*want.Latent.Scale + noise/w[i])
-			squares, score, scored = squares+w[i]*math.Pow(y[i]-want.Latent.Mean, 2), score+want.Observed.LogProb(y[i]), scored+1
+			miss := y[i] - want.Latent.Mean
+			squares, score, scored = squares+w[i]*miss*miss, score+want.Observed.LogProb(y[i]), scored+1
 			if lo, hi := want.Observed.Interval(0.6); lo <= y[i] && y[i] <= hi {
 				inside++
 			}

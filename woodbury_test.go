@@ -77,7 +77,8 @@ func TestAVeryWidePosteriorStaysFactored(t *testing.T) {
 	draw, mean := post.Rand(nil, rng), post.Mean(nil)
 	for j := range p {
 		sd := post.Coef(j).Scale
-		taken, squares = taken+1-sd*sd, squares+math.Pow((draw[j]-mean[j])/sd, 2)
+		z := (draw[j] - mean[j]) / sd
+		taken, squares = taken+1-sd*sd, squares+z*z
 	}
 	near(t, "variance taken", taken, n, 1e-4)
 	near(t, "mean square of a draw", squares/p, 1, 0.02)

@@ -30,7 +30,7 @@ func TestClosedForms(t *testing.T) {
 		x, want vec
 	}{
 		"Legendre":     {Polynomial(4, 10, 30), vec{20 + 10*u}, vec{u, (3*u*u - 1) / 2, (5*u*u - 3) * u / 2, (35*u*u*u*u - 30*u*u + 3) / 8}},
-		"cubic":        {BSpline(6, 3, 0, 3), vec{1 + u}, vec{0, math.Pow(1-u, 3) / 6, (3*u*u*u - 6*u*u + 4) / 6, (-3*u*u*u + 3*u*u + 3*u + 1) / 6, u * u * u / 6, 0}},
+		"cubic":        {BSpline(6, 3, 0, 3), vec{1 + u}, vec{0, (1 - u) * (1 - u) * (1 - u) / 6, (3*u*u*u - 6*u*u + 4) / 6, (-3*u*u*u + 3*u*u + 3*u + 1) / 6, u * u * u / 6, 0}},
 		"its top end":  {BSpline(5, 3, 0, 1), vec{1}, vec{0, 0, 1.0 / 6, 4.0 / 6, 1.0 / 6}},
 		"beyond it":    {BSpline(3, 1, 0, 2), vec{-1}, vec{2, -1, 0}},
 		"steps":        {BSpline(3, 0, 0, 3), vec{1.5}, vec{0, 1, 0}},

@@ -14,8 +14,11 @@ import (
 
 var precise = linalg.DoubleDouble
 
-// stepRounding is the rounding of one double-double operation.
-const stepRounding = 0x1p-106
+const (
+	stepRounding = 0x1p-106 // of one double-double operation
+	// Rows that outweigh the rest by this much take the origin, or sums would be mostly offset.
+	overwhelming = 1e4
+)
 
 // NewMoments returns the moments of no rows.
 func NewMoments(p int) (*Moments, error) {
@@ -116,6 +119,10 @@ func (m *Moments) Add(x []float64, y, weight float64) {
 	if m.empty() {
 		copy(m.Origin.Hi, x)
 		m.Origin.Hi[len(x)] = y
+	} else if weight > overwhelming*m.Weight().Hi {
+		a := precise.Borrow()
+		defer a.Release()
+		m.moveOrigin(a, append(append(a.Floats(len(x) + 1)[:0], x...), y))
 	}
 	m.accumulate(x, y, weight)
 	m.Count++
@@ -269,6 +276,13 @@ func (m *Moments) moveOrigin(a linalg.Arithmetic, origin []float64) {
 func (m *Moments) Merge(other *Moments) error {
 	if other.empty() {
 		return nil
+	}
+	if !m.empty() && other.Weight().Hi > overwhelming*m.Weight().Hi {
+		err := other.Merge(m.Clone())
+		if err == nil {
+			*m = *other
+		}
+		return err
 	}
 	if !m.empty() {
 		other.moveOrigin(precise, m.Origin.Hi)

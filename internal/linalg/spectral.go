@@ -28,8 +28,8 @@ func (a Arithmetic) Tridiagonal(g Matrix, b Vector) (diagonal, couplings Vector)
 		liveV, liveW := v.Slice(first, n), w.Slice(first, n)
 		couplings.Set(k, reflector(liveV, k-first))
 		liveW.Clear()
-		for top, end := first, 0; top < n; top = end {
-			end = min(n, (top/height+1)*height)
+		for top := first; top < n; top += height - top%height {
+			end := min(n, top+height-top%height)
 			band := g.View(top, top, end-top, n-top)
 			band.AddTProduct(-1, last.View(0, top, 2, band.Rows), last.View(1, top, 2, band.Cols))
 			w.Slice(top, end).addDots(1, band, v.Slice(top, n))

@@ -73,10 +73,9 @@ func (c *curve) reduce(a linalg.Arithmetic) bool {
 func (c *curve) at(ridge float64) trial {
 	t, added := trial{ridge: ridge}, ridge-c.floor
 	var released, growth, reciprocal float64 // growth is the derivative of released
-	rate := 0.0
 	for i := len(c.pivots) - 1; i >= 0; i-- {
-		raise := added + released
-		rate, reciprocal = 1+growth, 1/(c.pivots[i]+raise)
+		raise, rate := added+released, 1+growth
+		reciprocal = 1 / (c.pivots[i] + raise)
 		t.inverse += rate * reciprocal
 		taken := c.carries[i] * reciprocal
 		released, growth = taken*raise, taken*(c.pivots[i]*reciprocal)*rate

@@ -209,10 +209,10 @@ func (v isa) mask(n Register) Register {
 // swapped returns x with neighbouring groups of width lanes exchanged.
 func (v isa) swapped(x VecVirtual, width int) VecVirtual {
 	y := v.vec()
-	switch {
-	case width == 1:
+	switch width {
+	case 1:
 		VPERMILPD(U8(0x55), x, y)
-	case width == 2:
+	case 2:
 		VPERMPD(U8(0x4e), x, y)
 	default:
 		VSHUFF64X2(U8(0x4e), x, x, y)
