@@ -70,7 +70,8 @@ func (f Form) String() string {
 // is all ones, and a zero drops its row.
 //
 // For N rows and p features it takes O(Np·min(N, p)) time. Every figure in the result has eight
-// correct digits; where that cannot be had, the error is [ErrIllConditioned].
+// correct digits; where that cannot be had, the error is [ErrIllConditioned]. The one exception is
+// unknown noise in data that fit exactly, which is given as the least that rounding allows.
 func (m Model) Fit(x mat.Matrix, y, weights []float64) (*Posterior, error) {
 	rows, err := data.NewRows(x, y, weights)
 	if err != nil {
@@ -154,7 +155,7 @@ func (m Model) fitBy(src *data.Source, by method) (*Posterior, error) {
 		return nil, err
 	}
 	if m.Tuning != TuneNone {
-		if err := post.tune(m.Tuning, nil); err != nil {
+		if err := post.tune(m.Tuning, nil, src.Rows); err != nil {
 			return nil, err
 		}
 	}

@@ -181,6 +181,13 @@ func (s *Summary) layout(c *wire.Codec) {
 	c.Sizes(&m.Dust, n+2)
 	c.Sizes(&m.Coarse, n+1)
 	c.Sizes(&m.Latent, n+2)
+	if c.Reading && c.OK() {
+		m.Checksums.Columns = make([]uint64, n+1)
+	}
+	c.Word(&m.Checksums.Rows)
+	for j := range m.Checksums.Columns {
+		c.Word(&m.Checksums.Columns[j])
+	}
 }
 
 // layout includes the tracker, so that a restored stream goes on bit for bit as the original would.

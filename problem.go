@@ -117,7 +117,7 @@ func tooFewRows(n, needed float64) error {
 	if needed == 1 {
 		rows = "row"
 	}
-	return fault.New(ErrImproper, "the model needs at least %v %s of positive weight, and has %.6g: the intercept, each flat coefficient and noise without a prior take one each", needed, rows, n)
+	return fault.New(ErrImproper, "the model needs at least %v %s of positive weight, and has %.6g: the intercept, each flat coefficient and noise without a prior take one each, as does TuneEvidence", needed, rows, n)
 }
 
 func (p *problem) tooFewRows() error {

@@ -102,7 +102,8 @@ func (p *Posterior) judgeLastResort(errs *accuracy.Estimate) flaw {
 		least = max(least, min(1, accuracy.Ratio(p.totals.Dust[j], square)))
 	}
 	// Coefficients that are all zero have no relative digits, and that alone is no fault.
-	if errs.Relative > 100*accuracy.Tolerance && errs.Variance > 1e6*least {
+	noEffect := accuracy.Weighted(p.totals.Squares, p.theta.Hi) <= 1e-24*p.totals.Squares[p.features()]
+	if errs.Relative > 100*accuracy.Tolerance && errs.Variance > 1e6*least && !noEffect {
 		return collinear
 	}
 	sd := math.Sqrt(p.variance)

@@ -26,6 +26,8 @@ var (
 type tally struct {
 	worst float64
 	where string
+	// A summary's float64 sums cannot be taken again, so it is held to the promise and no more.
+	promiseOnly bool
 }
 
 func (s *tally) digits() float64 { return -math.Log10(max(s.worst, 1e-16)) }
@@ -41,7 +43,11 @@ func (s *tally) note(what string, got, want, floor float64) {
 // dist is stricter than the promise: a mean is judged against its standard deviation only as far
 // as the largest mean.
 func (s *tally) dist(what string, i int, got Dist, mean, variance float64, means vec) {
-	s.note(fmt.Sprint(what, i, " mean"), got.Mean, mean, min(math.Sqrt(math.Abs(variance)), floats.Norm(means, math.Inf(1))))
+	floor := math.Sqrt(math.Abs(variance))
+	if !s.promiseOnly {
+		floor = min(floor, floats.Norm(means, math.Inf(1)))
+	}
+	s.note(fmt.Sprint(what, i, " mean"), got.Mean, mean, floor)
 	s.note(fmt.Sprint(what, i, " variance"), got.Scale*got.Scale, variance, 0)
 }
 
@@ -103,7 +109,7 @@ var routes = map[string]func(m *mixture, want *oracle.Answer, s *tally) error{
 			err = errors.Join(err, single.Add(m.X[i], m.Y[i], m.weight(i)))
 		}
 		post, err := m.model().FitSummary(must(&single, errors.Join(err, single.Merge(&bulk))))
-		if err == nil {
+		if s.promiseOnly = slices.Max(single.moments.Coarse) > 0; err == nil {
 			s.posterior(post, m.XTest, want)
 		}
 		return err
@@ -295,4 +301,12 @@ func TestManyEqualRows(t *testing.T) {
 		post := must(Model{PriorCov: Isotropic(lambda), NoiseVar: 1}.Fit(x, make(vec, n), nil))
 		near(t, "variance", math.Pow(post.Coef(0).Scale, 2), lambda*(1+lambda*n*0.09)/(1+lambda*n*0.1), 1e-8)
 	}
+}
+
+// Coefficients of exactly zero have no relative digits, which is no reason to refuse them.
+func TestABalancedDesignWithNoEffect(t *testing.T) {
+	const n = 4000
+	x := mat.NewDense(n, 2, fill(2*n, func(k int) float64 { return float64((k + k/2) % 2) }))
+	post := must(Model{PriorCov: Isotropic(1e6), NoiseVar: 1, Intercept: true}.Fit(x, fill(n, func(i int) float64 { return float64(i / 2 % 2) }), nil))
+	sameDist(t, "coefficient", post.Coef(0), Dist{Scale: math.Sqrt((1e6 + 1/(1e-6+n/2)) / 2)}, 1e-12)
 }

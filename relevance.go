@@ -1,7 +1,9 @@
 package blr
 
 import (
+	"errors"
 	"math"
+	"slices"
 
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
@@ -27,18 +29,22 @@ func (m Model) fitRelevant(src *data.Source) (*Posterior, error) {
 		return nil, err
 	}
 	r := relevance{model: post.Model(), shared: 1 / post.ridge.Hi, extra: make([]float64, src.Features)}
+	chosen := slices.Clone(r.extra)
 	for round := 0; round < mostRounds && r.choose(post); round++ {
-		if r.shared, err = climb(r.model, src, func(by method) (float64, error) { return r.retune(src, by) }); err != nil {
+		next, err := r.refit(src)
+		if errors.Is(err, ErrIllConditioned) {
+			break // as an exact fit's variances grow, the last round that keeps its digits is the answer
+		}
+		if err != nil {
 			return nil, err
 		}
-		if post, err = r.resolved().fit(src); err != nil {
-			return nil, err
-		}
+		post = next
+		copy(chosen, r.extra)
 	}
 	if err := post.settleScale(); err != nil {
 		return nil, err
 	}
-	for j, extra := range r.extra {
+	for j, extra := range chosen {
 		if extra > 0 {
 			post.relevant = append(post.relevant, j)
 		}
@@ -46,14 +52,17 @@ func (m Model) fitRelevant(src *data.Source) (*Posterior, error) {
 	return post, nil
 }
 
-// resolved returns the model with the present variances.
-func (r *relevance) resolved() Model {
+// refit retunes the shared factor, and fits with the resulting variances.
+func (r *relevance) refit(src *data.Source) (_ *Posterior, err error) {
+	if r.shared, err = climb(r.model, src, func(by method) (float64, error) { return r.retune(src, by) }); err != nil {
+		return nil, err
+	}
 	m, variances := r.model, make([]float64, len(r.extra))
 	for j, extra := range r.extra {
 		variances[j] = m.PriorCov.cov.Variance(j) * (1 + extra/r.shared)
 	}
 	m.PriorCov = Covariance{prior.NewDiagonal(m.NoiseVar*r.shared, variances)}
-	return m
+	return m.fit(src)
 }
 
 // choose revises the extra variances, given the posterior under the present ones. It reports
@@ -95,6 +104,6 @@ func (r *relevance) retune(src *data.Source, by method) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	err = post.tune(TuneScale, r.extra)
+	err = post.tune(TuneScale, r.extra, src.Rows)
 	return 1 / post.ridge.Hi, err
 }

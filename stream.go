@@ -12,8 +12,9 @@ import (
 )
 
 // Stream is a posterior that learns one row at a time. Add, Remove, Predict and Rand take O(p²)
-// time, amortised, and do not allocate. After Forget, AddRows or Merge, the next Predict or Rand
-// refactors, in O(p³). A call that returns an error changes nothing.
+// time, amortised, and once there are rows enough they do not allocate. After Forget, AddRows or
+// Merge, the next Remove, Predict or Rand refactors, in O(p³). A call that returns an error changes
+// nothing.
 //
 // One goroutine may use a Stream at a time, even to predict; [Stream.Posterior] gives a snapshot
 // that many can share.
@@ -72,7 +73,11 @@ func (s *Stream) Remove(x []float64, y, weight float64) error {
 			s.tracker.discard()
 			return nil
 		}
-		return s.tracker.remove(x, y, weight)
+		err := s.tracker.remove(x, y, weight)
+		if err == nil && s.summary.moments.Discounted && s.tracker.post.arith.Precise() {
+			s.tracker.discard() // it would not allow for the doubt in a discounted weight
+		}
+		return err
 	})
 }
 

@@ -160,3 +160,55 @@ func TestRoundsDoNotAllocate(t *testing.T) {
 		}), 0, 0)
 	}
 }
+
+func TestRemovingAfterForgettingIsRightOrRefused(t *testing.T) {
+	for power := range 10 {
+		s, outlier, w := must(NewStream(unit, 1)), math.Pow(10, float64(power)), 1.0
+		ok(t, s.Add(vec{outlier}, outlier, 1))
+		var weight, sum float64
+		for i := range 5 {
+			ok(t, errors.Join(s.Forget(0.9), s.Add(vec{1}, float64(i), 1)))
+			w, weight, sum = 0.9*w, 0.9*weight+1, 0.9*sum+float64(i)
+		}
+		ok(t, s.Remove(vec{outlier}, outlier, w))
+		if got, err := s.Predict(vec{1}); err == nil || power <= 2 {
+			sameDist(t, "prediction", must(got, err).Latent, Dist{Mean: sum / (1 + weight), Scale: 1 / math.Sqrt(1+weight)}, 1e-8)
+		}
+	}
+	var s Summary
+	w := 0.9
+	w *= w
+	ok(t, errors.Join(s.Add(vec{0}, 2, 1), s.Add(vec{1}, 1, 1), s.Forget(0.9), s.Forget(0.9), s.Remove(vec{1}, 1, w), s.Remove(vec{0}, 2, w)))
+}
+
+// Rare events leave a window with a constant feature or a constant response, again and again.
+func TestAWindowWhoseColumnsFallConstant(t *testing.T) {
+	const n, window = 600, 20
+	rng := seeded(5)
+	x, y := simulate(rng, n, 3)
+	rare := func(usual, other float64) vec {
+		return fill(n, func(int) float64 { return []float64{other, usual}[min(1, rng.IntN(25))] })
+	}
+	x.SetCol(1, rare(0, 1))
+	x.SetCol(2, rare(0.1, 7.3))
+	clicks, m := rare(0, 1), Model{PriorCov: Isotropic(1), NoiseVar: 1, UnknownNoise: true}
+	s, summary := must(NewStream(m, 3)), new(Summary)
+	ok(t, s.AddRows(x.Slice(0, window, 0, 3), clicks[:window], nil))
+	for i := range n {
+		ok(t, summary.Add(x.RawRowView(i), y[i], 0.3))
+		if i < window {
+			continue
+		}
+		old, held := x.RawRowView(i-window), x.Slice(i-window+1, i+1, 0, 3)
+		ok(t, errors.Join(summary.Remove(old, y[i-window], 0.3), s.Add(x.RawRowView(i), clicks[i], 1), s.Remove(old, clicks[i-window], 1)))
+		sameDist(t, "clicks", must(s.Predict(old)).Latent, must(must(m.Fit(held, clicks[i-window+1:i+1], nil)).Predict(old)).Latent, 1e-8)
+		want := must(Default().Fit(held, y[i-window+1:i+1], fill(window, func(int) float64 { return 0.3 })))
+		samePosterior(t, must(Default().FitSummary(summary)), want, 1e-8)
+	}
+}
+
+func TestAHugeRowDoesNotMakeAColumnLookConstant(t *testing.T) {
+	var s Summary
+	ok(t, errors.Join(s.Add(vec{1}, 1, 1), s.Add(vec{1e30}, 2, 1), s.Add(vec{2}, 3, 1), s.Add(vec{4}, 4, 1), s.Remove(vec{1e30}, 2, 1)))
+	refused(t, errorOf(Default().FitSummary(&s)), ErrIllConditioned, "column 0")
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/tune"
@@ -30,14 +31,38 @@ const (
 )
 
 // tune sets the ridge of a posterior that is not yet factored. Any extra variances are held as
-// they are, as multiples of σ² on the whitened coefficients.
-func (p *Posterior) tune(how Tuning, extra []float64) error {
+// they are, as multiples of σ² on the whitened coefficients. The rows may be nil.
+func (p *Posterior) tune(how Tuning, extra []float64, rows *data.Rows) error {
+	if how == TuneEvidence && p.noise.Reference() && p.free() <= 1 {
+		return tooFewRows(p.totals.Count, p.totals.Count-p.free()+2) // one row cannot tell signal from noise
+	}
+	ridge, outcome := p.search(how, extra, p.free())
+	if outcome == tune.ZeroNoise && how != TuneEvidence && rows != nil {
+		// Wide data fit any response exactly, so that repeated rows are the only sign of zero
+		// noise, and are more likely copies. The search then counts each once.
+		if distinct := rows.Distinct(); distinct < rows.Count && distinct < p.totals.Varying() {
+			ridge, outcome = p.search(how, extra, p.free()-float64(rows.Count-distinct))
+		}
+	}
+	switch {
+	case outcome == tune.OutOfRange:
+		return fault.Range("x, times the prior's standard deviations,")
+	case outcome == tune.Unresolved:
+		return fault.New(ErrIllConditioned, "the best scale for PriorCov is too large beside the noise to be found; use Standardized if the columns differ greatly in size, or Flat")
+	case outcome == tune.ZeroNoise && how == TuneEvidence:
+		return fault.New(ErrImproper, "the evidence is greatest at zero noise, where intervals mean nothing; use TuneScale")
+	}
+	p.ridge = dd.Of(ridge)
+	return nil
+}
+
+func (p *Posterior) search(how Tuning, extra []float64, free float64) (float64, tune.Outcome) {
 	a := p.arith.Borrow()
 	defer a.Release()
 	n, gram := p.features(), p.form.factored().factor.Matrix
 	t := tune.Problem{
 		Gram: a.CloneUpper(gram), Smallest: math.Inf(1), Response: p.responseSize(),
-		Rows: p.totals.Count, Free: p.free(), Noise: p.noise, Balanced: how != TuneEvidence,
+		Rows: p.totals.Count, Free: free, Noise: p.noise, Balanced: how != TuneEvidence,
 	}
 	for _, d := range a.Diagonal(gram) {
 		t.Trace, t.Largest = t.Trace+d, max(t.Largest, d)
@@ -47,9 +72,6 @@ func (p *Posterior) tune(how Tuning, extra []float64) error {
 			t.Smallest = min(t.Smallest, size)
 		}
 	}
-	if !(t.Trace >= 0 && t.Trace <= 1e280) || t.Trace > 0 && t.Trace < 1e-250 {
-		return fault.Range("x, times the prior's standard deviations,")
-	}
 	switch f := p.form.(type) {
 	case *precision:
 		t.RHS, t.Total = a.Copy(f.zr), f.rr
@@ -58,15 +80,7 @@ func (p *Posterior) tune(how Tuning, extra []float64) error {
 		t.Wide, t.RHS, t.Total = true, a.Copy(f.r), f.r.Dot(f.r)
 		t.Whiten(a, extra, f.z)
 	}
-	ridge, outcome := tune.Ridge(a, t)
-	switch {
-	case outcome == tune.Unresolved:
-		return fault.New(ErrIllConditioned, "the best scale for PriorCov is too large beside the noise to be found; use Standardized if the columns differ greatly in size, or Flat")
-	case outcome == tune.ZeroNoise && how == TuneEvidence:
-		return fault.New(ErrImproper, "the evidence is greatest at zero noise, where intervals mean nothing; use TuneScale")
-	}
-	p.ridge = dd.Of(ridge)
-	return nil
+	return tune.Ridge(a, t)
 }
 
 // settleScale writes the tuned ridge into the prior. Under the reference prior only the ratio of

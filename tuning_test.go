@@ -86,6 +86,7 @@ func TestTuneEvidenceRefusesZeroNoise(t *testing.T) {
 	m := Model{PriorCov: Isotropic(1), UnknownNoise: true, Tuning: TuneEvidence}
 	refused(t, errorOf(m.Fit(column(1, 2, 3), vec{2, 4, 6}, nil)), ErrImproper, "TuneScale")
 	refused(t, errorOf(m.Fit(rowsOf(vec{1, 0, 0}, vec{0, 3, 0}), vec{0.1, 5}, nil)), ErrImproper, "TuneScale")
+	refused(t, errorOf(m.Fit(column(0.3), vec{0.1}, nil)), ErrImproper, "at least 2 rows")
 }
 
 func TestDefaultIgnoresUnits(t *testing.T) {
@@ -228,4 +229,45 @@ func TestRelevanceFindsAFeatureInTinyUnits(t *testing.T) {
 	x.SetCol(5, floats.ScaleTo(make(vec, 80), 1e-7, mat.Col(nil, 5, x)))
 	post := must(Model{PriorCov: Isotropic(1), UnknownNoise: true, Intercept: true, Tuning: TuneRelevance}.Fit(x, y, nil))
 	near(t, "its coefficient", post.Coef(5).Mean, 1.3e7, 0.1)
+}
+
+func TestCopiedRowsDoNotCollapseTheNoiseOfWideData(t *testing.T) {
+	for seed := range 20 {
+		x, y := simulate(seeded(seed), 36, 300)
+		for i := range 6 {
+			x.SetRow(30+i, x.RawRowView(i))
+			y[30+i] = y[i]
+		}
+		if noise, _ := must(Default().Fit(x, y, nil)).Noise(); noise < 0.05 {
+			t.Errorf("seed %d: the noise variance is %g; it should be near 1", seed, noise)
+		}
+	}
+}
+
+// With as many coefficients as rows the evidence levels off at zero noise, which the precision
+// form sees only through a difference that cancels.
+func TestFormsAgreeOnWhetherTheNoiseIsZero(t *testing.T) {
+	refusals := 0
+	for seed := range 300 {
+		x, y := simulate(seeded(seed), 3+seed%4, 2+seed%4)
+		m := Model{PriorCov: Isotropic(1), UnknownNoise: true, Intercept: true, Tuning: TuneEvidence, Form: WoodburyForm}
+		want, wantErr := m.Fit(x, y, nil)
+		m.Form = PrecisionForm
+		if got, err := m.Fit(x, y, nil); wantErr != nil {
+			refusals++
+			refused(t, err, ErrImproper, "TuneScale")
+		} else {
+			samePosterior(t, must(got, err), want, 1e-6)
+		}
+	}
+	if refusals < 30 || refusals > 270 {
+		t.Errorf("%d of 300 were refused, so one branch is hardly tested", refusals)
+	}
+}
+
+func TestKnownNoiseAndNoSignalTuneThePriorAway(t *testing.T) {
+	for _, form := range bothForms {
+		post := must(Model{PriorCov: Isotropic(1), NoiseVar: 1, Tuning: TuneEvidence, Form: form}.Fit(rowsOf(vec{1, 2}), vec{0}, nil))
+		near(t, "prior variance", post.Model().PriorCov.Variance(0), 0, 1e-8)
+	}
 }

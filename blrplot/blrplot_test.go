@@ -44,9 +44,9 @@ func TestPicturesReachAsFarAsTheirIntervals(t *testing.T) {
 	reach := math.Sqrt(5.991465) // the 95% point of χ² with 2 degrees of freedom
 	requireRange(t, "the ellipse", must(Ellipses(two, 0, 1, nil)).Y, -reach, reach)
 
-	m.UnknownNoise, m.NoiseDF = true, 4
+	m.UnknownNoise, m.NoiseDF = true, 1
 	two = must(m.Fit(mat.NewDense(1, 2, vec{1, 0}), vec{2}, nil))
-	reach = math.Sqrt(2*5.786135) * two.Coef(1).Scale // twice the 95% point of F(2, 5)
+	reach = math.Sqrt(2*19) * two.Coef(1).Scale // twice the 95% point of F(2, 2)
 	requireRange(t, "the t ellipse", must(Ellipses(two, 1, 0, nil)).X, -reach, reach)
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
@@ -80,22 +79,24 @@ func Ellipses(post *blr.Posterior, i, j int, names []string) (*plot.Plot, error)
 	return c.done()
 }
 
-// correlation needs nothing p×p. Far enough along a feature's axis, the regression function is
-// that coefficient alone, and at the origin it is the intercept.
+// correlation needs nothing p×p: it finds the variance of a/sd(a) + b/sd(b), which is 2(1 + r), as
+// that of a prediction. Far enough along the features' axes, the intercept adds nothing to it.
 func correlation(post *blr.Posterior, i, j int) (float64, error) {
-	n := featuresOf(post)
-	rows := mat.NewDense(2, n, nil)
-	for k, coef := range []int{i, j} {
-		switch scale := post.Coef(coef).Scale; {
-		case scale == 0:
+	row, unit := make([]float64, featuresOf(post)), 1e12*post.Intercept().Scale
+	if max(i, j) == len(row) {
+		unit = post.Intercept().Scale
+	}
+	if unit == 0 {
+		unit = post.Coef(i).Scale
+	}
+	for _, coef := range []int{i, j} {
+		if scale := post.Coef(coef).Scale; scale == 0 {
 			return 0, nil
-		case coef < n:
-			rows.Set(k, coef, max(1, 1e12*post.Intercept().Scale/scale))
+		} else if coef < len(row) {
+			row[coef] = unit / scale
 		}
 	}
-	var cov mat.SymDense
-	if err := post.PredictCovariance(&cov, rows); err != nil {
-		return 0, err
-	}
-	return min(1, max(-1, cov.At(0, 1)/math.Sqrt(cov.At(0, 0))/math.Sqrt(cov.At(1, 1)))), nil
+	sum, err := post.Predict(row)
+	spread := sum.Latent.Scale / unit
+	return min(1, spread*spread/2-1), err
 }

@@ -21,6 +21,8 @@ type Moments struct {
 	// itself about any origin, and Coarse, its dust about its own mean, is all that counts.
 	// Once any row is removed that may not hold, and Latent, its dust about Origin, joins Dust.
 	Coarse, Latent []float64
+
+	Checksums Checksums
 }
 
 // Scatter is the matrix Σ w·vvᵀ over rows v = [x y] − mean, with its totals.

@@ -31,6 +31,7 @@ func NewMoments(p int) (*Moments, error) {
 	return &Moments{
 		Origin: precise.Vector(p + 1), Sums: precise.Matrix(p+2, p+2),
 		Dust: make([]float64, p+2), Coarse: make([]float64, p+1), Latent: make([]float64, p+2),
+		Checksums: Checksums{Columns: make([]uint64, p+1)},
 	}, nil
 }
 
@@ -44,6 +45,7 @@ func (m *Moments) Clone() *Moments {
 	c := *m
 	c.Origin, c.Sums = precise.Copy(m.Origin), precise.CloneUpper(m.Sums)
 	c.Dust, c.Coarse, c.Latent = slices.Clone(m.Dust), slices.Clone(m.Coarse), slices.Clone(m.Latent)
+	c.Checksums.Columns = slices.Clone(m.Checksums.Columns)
 	return &c
 }
 
@@ -52,6 +54,8 @@ func (m *Moments) empty() bool { return m.Count == 0 }
 func (m *Moments) reset() {
 	m.Count, m.LogWeight, m.Discounted = 0, 0, false
 	m.Sums.Flat().Clear()
+	m.Checksums.Rows = 0
+	clear(m.Checksums.Columns)
 	for _, values := range [][]float64{m.Origin.Hi, m.Dust, m.Coarse, m.Latent} {
 		clear(values)
 	}
@@ -124,14 +128,16 @@ func (m *Moments) Add(x []float64, y, weight float64) {
 		defer a.Release()
 		m.moveOrigin(a, append(append(a.Floats(len(x) + 1)[:0], x...), y))
 	}
-	m.accumulate(x, y, weight)
+	m.accumulate(x, y, weight, stepRounding)
+	m.Checksums.count(x, y, 1)
 	m.Count++
 	if weight != 1 {
 		m.LogWeight += math.Log(weight)
 	}
 }
 
-func (m *Moments) accumulate(x []float64, y, weight float64) {
+// accumulate adds a row whose weight is known to the given relative error.
+func (m *Moments) accumulate(x []float64, y, weight, doubt float64) {
 	a := precise.Borrow()
 	defer a.Release()
 	v := m.difference(a, x, y)
@@ -143,8 +149,7 @@ func (m *Moments) accumulate(x []float64, y, weight float64) {
 	m.Sums.AddOuter(v, weighted)
 	for j, d := range v.Hi {
 		if d != 0 {
-			size := math.Abs(m.Sums.Hi[j*m.Sums.Stride+j]) + math.Abs(d*weighted.Hi[j])
-			m.Dust[j] += stepRounding*size + leastDust*0x1p-20
+			m.Dust[j] += stepRounding*math.Abs(m.Sums.Hi[j*m.Sums.Stride+j]) + doubt*math.Abs(d*weighted.Hi[j]) + leastDust*0x1p-20
 		}
 	}
 }
@@ -213,12 +218,20 @@ func (m *Moments) Remove(x []float64, y, weight float64, last bool) {
 	}
 	share := m.share(weight)
 	m.Count, m.LogWeight = m.Count-share, m.LogWeight-share*math.Log(weight/share)
-	m.accumulate(x, y, -weight)
+	doubt := stepRounding
+	if m.Discounted {
+		// The caller's float64 discount cannot quite equal ours, so a trace of the row stays.
+		doubt = 1e-14
+		m.recentre(0.5)
+	}
+	m.accumulate(x, y, -weight, doubt)
 	if m.Latent[len(x)+1] > 0 {
 		linalg.Of(m.Dust).Add(dd.Of(1), linalg.Of(m.Latent))
 		clear(m.Latent)
 		clear(m.Coarse)
 	}
+	m.Checksums.count(x, y, -1)
+	m.cleanConstants()
 }
 
 // Forget multiplies every row's weight, and its count, by keep.
@@ -236,13 +249,17 @@ func (m *Moments) Forget(keep float64) {
 		linalg.Of(dust).Scale(dd.Of(keep))
 	}
 	m.wear()
+	m.recentre(1e-6)
+}
 
-	// Rows may have drifted so far from the origin that sums about it would be mostly offset.
+// recentre moves the origin to the mean if the rows have drifted so far from it that, in some
+// column, less than the given share of the sum of squares is spread and the rest is offset.
+func (m *Moments) recentre(share float64) {
 	one := m.Features() + 1
 	weight := m.Weight().Hi
 	for j := range one {
 		sum := m.Sums.At(j, one).Hi
-		if origin := m.Origin.Hi[j]; sum/weight*sum > (1-1e-6)*m.Sums.At(j, j).Hi && origin+sum/weight != origin {
+		if origin := m.Origin.Hi[j]; sum/weight*sum > (1-share)*m.Sums.At(j, j).Hi && origin+sum/weight != origin {
 			a := precise.Borrow()
 			defer a.Release()
 			mean := m.offset(a).Slice(0, one)
@@ -306,6 +323,7 @@ func (m *Moments) Merge(other *Moments) error {
 		m.Dust[j] += other.Dust[j]
 		m.Latent[j] += other.Latent[j]
 	}
+	m.Checksums.merge(other.Checksums)
 	for j, coarse := range other.Coarse {
 		m.Coarse[j] = math.Hypot(m.Coarse[j], coarse) // blocks round independently
 	}
@@ -327,6 +345,7 @@ func (r *Rows) Summarize(quick bool) (*Moments, error) {
 		if coarse, ok := m.coarse(); ok {
 			m.Origin, m.Sums = precise.Copy(m.Origin), precise.CloneUpper(m.Sums)
 			m.Dust, m.Coarse, m.Latent = make([]float64, p+2), coarse, m.Dust
+			m.Checksums = r.checksums(false)
 			return m, nil
 		}
 	}
@@ -334,7 +353,7 @@ func (r *Rows) Summarize(quick bool) (*Moments, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Coarse, m.Latent = make([]float64, p+1), make([]float64, p+2)
+	m.Coarse, m.Latent, m.Checksums = make([]float64, p+1), make([]float64, p+2), r.checksums(true)
 	return m, nil
 }
 

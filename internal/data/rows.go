@@ -40,6 +40,16 @@ type Totals struct {
 // Features returns the number of features.
 func (t *Totals) Features() int { return max(0, t.Mean.Len()-1) }
 
+// Varying returns the number of features that are not constant.
+func (t *Totals) Varying() (n int) {
+	for _, dust := range t.Dust[:t.Features()] {
+		if dust > 0 {
+			n++
+		}
+	}
+	return n
+}
+
 // MeanX returns the mean of the features.
 func (t *Totals) MeanX() linalg.Vector { return t.Mean.Slice(0, t.Features()) }
 

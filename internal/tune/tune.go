@@ -40,6 +40,7 @@ const (
 	Found      Outcome = iota
 	ZeroNoise          // the objective rises all the way to a ridge of zero
 	Unresolved         // the maximum may lie where the arithmetic cannot see
+	OutOfRange         // the Gram matrix overflows or underflows
 )
 
 const (
@@ -50,6 +51,8 @@ const (
 // Ridge returns the best ridge. At ZeroNoise it returns the least that can safely be fitted.
 func Ridge(a linalg.Arithmetic, p Problem) (float64, Outcome) {
 	switch {
+	case !(p.Trace >= 0 && p.Trace <= 1e280) || p.Trace > 0 && p.Trace < 1e-250:
+		return 0, OutOfRange
 	case p.Blur > resolution:
 		return 0, Unresolved
 	case p.Trace == 0:
@@ -63,6 +66,8 @@ func Ridge(a linalg.Arithmetic, p Problem) (float64, Outcome) {
 	}
 	floor, unit := c.at(c.floor), a.Unit()
 	best, atFloor := c.maximum(floor)
+	// An objective that levels off towards zero noise has maxima made of rounding alone.
+	atFloor = atFloor || p.Noise.Reference() && best.penalty <= 1e-6*p.Total.Hi && c.at(max(c.floor, best.ridge/16)).slope < 0.01
 	blurred := func(t trial) bool { return unit*c.norm*t.inverse > resolution }
 	switch {
 	case !a.Precise():
@@ -72,7 +77,7 @@ func Ridge(a linalg.Arithmetic, p Problem) (float64, Outcome) {
 			return 0, Unresolved
 		}
 	case atFloor && p.Noise.Reference() && floor.penalty <= 1e-12*p.Total.Hi:
-		return max(c.floor*c.unit, 1e11*unit*p.Smallest*float64(len(c.pivots))), ZeroNoise
+		return max(c.floor*c.unit, 1e11*unit*min(p.Trace, 1e6*p.Smallest)), ZeroNoise
 	case atFloor:
 		return 0, Unresolved
 	}
@@ -93,7 +98,7 @@ func (c *curve) maximum(floor trial) (best trial, atFloor bool) {
 		}
 	}
 	// Under the balancing term no maximum lies above 4. Without it, 1e8 is as good as infinity.
-	top := 1e8
+	top := 1e8 * c.Trace / c.unit
 	if c.Balanced {
 		top = 4
 	}

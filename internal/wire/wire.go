@@ -92,14 +92,22 @@ func (c *Codec) next(n int) (bytes []byte) {
 	return bytes
 }
 
-// Int codes an integer in [0, most].
-func Int[T ~int | ~uint8](c *Codec, v *T, most T) {
+// Word codes any unsigned integer.
+func (c *Codec) Word(v *uint64) {
 	switch bytes := c.next(1); {
 	case bytes == nil:
-	case !c.Reading:
-		order.PutUint64(bytes, uint64(*v))
-	case c.Require(order.Uint64(bytes) <= uint64(most), "count or kind"):
-		*v = T(order.Uint64(bytes))
+	case c.Reading:
+		*v = order.Uint64(bytes)
+	default:
+		order.PutUint64(bytes, *v)
+	}
+}
+
+// Int codes an integer in [0, most].
+func Int[T ~int | ~uint8](c *Codec, v *T, most T) {
+	word := uint64(*v)
+	if c.Word(&word); c.Require(word <= uint64(most), "count or kind") && c.Reading {
+		*v = T(word)
 	}
 }
 
