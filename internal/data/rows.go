@@ -11,7 +11,6 @@ import (
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/linalg"
-	"github.com/blr/blr/internal/parallel"
 )
 
 // Rows are the caller's observations. Only the finiteness of X is not yet checked.
@@ -22,51 +21,6 @@ type Rows struct {
 	logWeight  float64
 	heaviest   int
 }
-
-// Totals is what a posterior needs to know about its rows, in either form.
-// Its vectors have an element for each feature and then one for the response.
-type Totals struct {
-	Count     float64 // rows of positive weight
-	LogWeight float64 // Σ log w over them
-	Weight    dd.Float
-	Centred   bool
-	Mean      linalg.Vector // double-double; zero unless Centred
-	Squares   []float64     // Σ w(v − mean)²
-	// Dust bounds the rounding: a sum of products of columns i and j is off by about
-	// √(Dust[i]·Dust[j]). It is zero only for a column that equals its Mean throughout.
-	Dust []float64
-}
-
-// Features returns the number of features.
-func (t *Totals) Features() int { return max(0, t.Mean.Len()-1) }
-
-// Varying returns the number of features that are not constant.
-func (t *Totals) Varying() (n int) {
-	for _, dust := range t.Dust[:t.Features()] {
-		if dust > 0 {
-			n++
-		}
-	}
-	return n
-}
-
-// MeanX returns the mean of the features.
-func (t *Totals) MeanX() linalg.Vector { return t.Mean.Slice(0, t.Features()) }
-
-// Centre returns MeanX for work in the arithmetic a. In float64 it drops the low parts, and a pass
-// over the data with them, unless some feature's mean is large beside its spread.
-func (t *Totals) Centre(a linalg.Arithmetic) linalg.Vector {
-	mean := t.MeanX()
-	for j, m := range mean.Hi {
-		if a.Precise() || mean.At(j).Lo != 0 && m*m*t.Weight.Hi > 64*t.Squares[j] {
-			return mean
-		}
-	}
-	return linalg.Of(mean.Hi)
-}
-
-// MeanY returns the mean of the response.
-func (t *Totals) MeanY() dd.Float { return t.Mean.At(t.Features()) }
 
 const (
 	leastDust   = 1e-300 // covers products that underflow
@@ -208,46 +162,4 @@ func ColumnName(j, p int) string {
 		return "the sum of the weights"
 	}
 	return fmt.Sprintf("column %d of x", j)
-}
-
-// Sweep passes the features, less the centre, to visit in blocks, which it may overwrite.
-// It returns the total of what the visits add to sum. Visits run concurrently.
-func (r *Rows) Sweep(a linalg.Arithmetic, centre linalg.Vector, width int, visit func(scratch linalg.Arithmetic, sum linalg.Vector, block linalg.Matrix, first int)) linalg.Vector {
-	total, step := linalg.DoubleDouble.Vector(width), r.X.BlockRows()
-	work := 16 * float64(r.X.Rows) * float64(r.X.Cols) // bound by memory, not by multiply-adds
-	parallel.Reduce(r.X.Rows, 32*step, work, func(from, to int) linalg.Vector {
-		sum := a.Vector(width)
-		r.X.blocks(a, centre, from, to, step, func(scratch linalg.Arithmetic, block linalg.Matrix, first int) {
-			visit(scratch, sum, block, first)
-		})
-		return linalg.DoubleDouble.Copy(sum)
-	}, func(sum linalg.Vector) { total.Add(dd.Of(1), sum) })
-	return total
-}
-
-// WeightsFrom returns the weights of a block of n rows.
-func (r *Rows) WeightsFrom(a linalg.Arithmetic, first, n int) linalg.Vector {
-	if r.Weights == nil {
-		return a.Copy(linalg.Ones(n))
-	}
-	return a.Copy(linalg.Of(r.Weights[first : first+n]))
-}
-
-// Residuals returns Σ w·e·d and Σ w·e², where d = x − centre and e = response − level − d·theta.
-// An empty theta is zero.
-func (r *Rows) Residuals(a linalg.Arithmetic, centre, theta linalg.Vector, response []float64, level dd.Float) (gradient linalg.Vector, squares dd.Float) {
-	p := r.X.Cols
-	total := r.Sweep(a, centre, p+1, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {
-		e, weighted := scratch.Vector(d.Rows), r.WeightsFrom(scratch, first, d.Rows)
-		for i, v := range response[first : first+d.Rows] {
-			e.Set(i, dd.Of(v).Sub(level))
-		}
-		if theta.Len() > 0 {
-			e.Column().AddProduct(-1, d, theta.Column())
-		}
-		weighted.Mul(e)
-		sum.Slice(0, p).Column().AddTProduct(1, d, weighted.Column())
-		sum.Set(p, sum.At(p).Add(weighted.Dot(e)))
-	})
-	return a.Copy(total.Slice(0, p)), total.At(p)
 }

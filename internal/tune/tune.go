@@ -51,11 +51,11 @@ const (
 // Ridge returns the best ridge. At ZeroNoise it returns the least that can safely be fitted.
 func Ridge(a linalg.Arithmetic, p Problem) (float64, Outcome) {
 	switch {
-	case !(p.Trace >= 0 && p.Trace <= 1e280) || p.Trace > 0 && p.Trace < 1e-250:
+	case !(p.Trace <= 1e280) || p.Trace > 0 && p.Trace < 1e-250:
 		return 0, OutOfRange
 	case p.Blur > resolution:
 		return 0, Unresolved
-	case p.Trace == 0:
+	case p.Trace <= 0:
 		return 1, Found // no feature varies, so the ridge has no effect
 	case p.Total.Hi == 0 && p.Noise.Reference():
 		return p.Trace / p.Rows, ZeroNoise
