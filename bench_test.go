@@ -56,10 +56,15 @@ func fitting(m blr.Model) func(b *testing.B, x *mat.Dense, y []float64) {
 		for b.Loop() {
 			must(m.Fit(x, y, nil))
 		}
-		n, p := x.Dims()
-		long, short := float64(max(n, p)), float64(min(n, p))
-		b.ReportMetric((long+short/3)*short*short*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+		reportRate(b, x, 1, 1.0/3)
 	}
+}
+
+// reportRate counts the given multiples of long·short² and of short³ operations, for the sides of x.
+func reportRate(b *testing.B, x *mat.Dense, products, cubes float64) {
+	n, p := x.Dims()
+	long, short := float64(max(n, p)), float64(min(n, p))
+	b.ReportMetric((products*long+cubes*short)*short*short*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 }
 
 func BenchmarkFit(b *testing.B)        { overShapes(b, shapes, fitting(ridge)) }
@@ -74,7 +79,10 @@ func BenchmarkGrowth(b *testing.B) {
 
 // BenchmarkHardFit times fits that need double-double.
 func BenchmarkHardFit(b *testing.B) {
-	overShapes(b, shapes, func(b *testing.B, x *mat.Dense, y []float64) { fitting(harden(x, y))(b, x, y) })
+	overShapes(b, shapes, func(b *testing.B, x *mat.Dense, y []float64) {
+		m := harden(x, y)
+		repeat(func() { must(m.Fit(x, y, nil)) })(b)
+	})
 }
 
 // harden repeats a row and a column, and returns a model whose vague prior makes that matter.
@@ -191,6 +199,11 @@ func BenchmarkConcurrentFits(b *testing.B) {
 func BenchmarkLeaveOneOut(b *testing.B) {
 	overShapes(b, shapes, func(b *testing.B, x *mat.Dense, y []float64) {
 		repeat(func() { must(ridge.LeaveOneOut(x, y, nil)) })(b)
+		if n, p := x.Dims(); p > n {
+			reportRate(b, x, 1, 4.0/3)
+		} else {
+			reportRate(b, x, 2, 1.0/3)
+		}
 	})
 }
 
@@ -210,9 +223,10 @@ func BenchmarkRelevance(b *testing.B) {
 }
 
 func BenchmarkPredictRows(b *testing.B) {
-	overShapes(b, [][2]int{{1_000_000, 20}, {100_000, 200}, {20_000, 1000}, {500, 20_000}}, func(b *testing.B, x *mat.Dense, y []float64) {
+	overShapes(b, [][2]int{{1_000_000, 20}, {100_000, 200}, {20_000, 1000}}, func(b *testing.B, x *mat.Dense, y []float64) {
 		post := must(ridge.Fit(x, y, nil))
 		repeat(func() { must(post.PredictRows(nil, x)) })(b)
+		reportRate(b, x, 1, 0)
 	})
 }
 
@@ -267,6 +281,7 @@ func BenchmarkInterval(b *testing.B) {
 func BenchmarkAddRows(b *testing.B) {
 	overShapes(b, shapes[:5], func(b *testing.B, x *mat.Dense, y []float64) {
 		repeat(func() { must(0, new(blr.Summary).AddRows(x, y, nil)) })(b)
+		reportRate(b, x, 1, 1.0/3)
 	})
 }
 

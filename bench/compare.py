@@ -80,11 +80,12 @@ JOBS = [
 ]
 
 
-def time_go(binary: Path, benchmark: str, size: str) -> float:
-    flags = ["-test.run=^$", f"-test.bench=^Benchmark{benchmark}$/^{size}$"]
-    flags += ["-test.count=3", f"-test.benchtime={SECONDS}s"]
-    out = subprocess.run([binary, *flags], check=True, capture_output=True, text=True).stdout
-    return min(float(ns) for ns in re.findall(r"([\d.]+) ns/op", out)) / 1e9
+def run_go(command: list[str]) -> tuple[float, float]:
+    """Return a benchmark's least time in seconds, and its greatest GFLOP/s if it reports any."""
+    flags = ["-test.run=^$", "-test.count=3", f"-test.benchtime={SECONDS}s"]
+    out = subprocess.check_output(command + flags, cwd=ROOT, text=True)
+    times, rates = re.findall(r"([\d.]+) ns/op", out), re.findall(r"([\d.]+) GFLOP/s", out)
+    return min(map(float, times)) / 1e9, max(map(float, rates), default=0)
 
 
 def time_python(prepare: Prepare, size: str) -> float:
@@ -108,31 +109,38 @@ def show(seconds: float) -> str:
     return f"{seconds * scale:.3g} {unit}"
 
 
+def compare(binary: str, peak: float, job: Job, size: str) -> list[str]:
+    def bench(name: str) -> tuple[float, float]:
+        return run_go([binary, f"-test.bench=^Benchmark{name}$/^{size}$"])
+
+    ours, rate = bench(job.benchmark)
+    peer = PYTHON_PEERS.get(job.peer)
+    theirs = time_python(peer, size) if peer else bench(job.peer)[0]
+    ratio, target = theirs / ours, job.targets[size]
+    return [
+        job.benchmark,
+        size.replace("x", " × "),
+        show(ours),
+        f"{rate / peak:.0%}" if rate else "",
+        job.peer,
+        show(theirs),
+        f"{ratio:.3g}",
+        f"{round(target, 3):g}" + ("" if ratio >= target else " **missed**"),
+    ]
+
+
 def main() -> None:
     wanted = sys.argv[1] if len(sys.argv) > 1 else ""
+    _, peak = run_go(["go", "test", "./internal/kernel", "-test.bench=Peak"])
+    print(f"The peak is {peak:.0f} GFLOP/s.\n")
+    print("| job | size | blr | of peak | peer | its time | ratio | target |")
+    print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        binary = Path(folder) / "blr.test"
+        binary = str(Path(folder) / "blr.test")
         subprocess.run(["go", "test", "-c", "-o", binary], cwd=ROOT, check=True)
-        print("| job | size | blr | peer | its time | ratio | target |\n" + "|---" * 7 + "|")
         for job in (job for job in JOBS if wanted in job.benchmark):
-            for size, target in job.targets.items():
-                ours = time_go(binary, job.benchmark, size)
-                if job.peer in PYTHON_PEERS:
-                    theirs = time_python(PYTHON_PEERS[job.peer], size)
-                else:
-                    theirs = time_go(binary, job.peer, size)
-                ratio = theirs / ours
-                cells = [
-                    job.benchmark,
-                    size.replace("x", " × "),
-                    show(ours),
-                    job.peer,
-                    show(theirs),
-                ]
-                cells += [f"{ratio:.3g}", f"{target:.2g}" if target < 1 else f"{target:g}"]
-                print(
-                    "|", " | ".join(cells), "|" if ratio >= target else "**missed** |", flush=True
-                )
+            for size in job.targets:
+                print("|", " | ".join(compare(binary, peak, job, size)), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ func TestLabelsStayTextInSVG(t *testing.T) {
 	for p, want := range map[*plot.Plot][]string{
 		must(Coefficients(post, names)):   {names[0], names[1], `"nul\x00"`, "x5"},
 		must(Ellipses(post, 0, 6, names)): {names[0], "(intercept)", "95%"},
-		must(Residuals(v, y)):             {"scaled error"},
+		must(Residuals(v, nil, y)):        {"scaled error"},
 		must(Calibration(v)):              {"share inside"},
 	} {
 		found := texts(t, p)
@@ -117,8 +117,8 @@ func TestBadInputIsAnError(t *testing.T) {
 		{of(Fit(post, x, y, Curve{Draws: -1})), blr.ErrValue},
 		{of(Coefficients(new(blr.Posterior), nil)), blr.ErrShape},
 		{of(Ellipses(post, 0, 2, nil)), blr.ErrValue},
-		{of(Residuals(v, y[:2])), blr.ErrShape},
-		{of(Residuals(v, vec{1, 2, 3, math.NaN()})), blr.ErrValue},
+		{of(Residuals(v, nil, y[:2])), blr.ErrShape},
+		{of(Residuals(v, nil, vec{1, 2, 3, math.NaN()})), blr.ErrValue},
 		{of(Calibration(nil)), blr.ErrShape},
 	} {
 		if !errors.Is(c[0], c[1]) {

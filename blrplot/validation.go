@@ -13,21 +13,29 @@ import (
 
 var errNoValidation = fault.New(fault.ErrShape, "the validation is nil or empty")
 
-// Residuals draws each leave-one-out error, over its scale, against the prediction; y is the
-// response that was validated. Under a right model the cloud has no shape, and 95% of it lies
-// between the dashed lines.
-func Residuals(v *blr.Validation, y []float64) (*plot.Plot, error) {
+// Residuals draws each leave-one-out error, over its scale; y is the response that was validated.
+// Under a right model the cloud has no shape, and 95% of it lies between the dashed lines.
+//
+// The horizontal axis is x, such as one feature or the time. If x is nil it is the prediction,
+// which suits only a model with some signal: leaving a row out moves the prediction away from it.
+func Residuals(v *blr.Validation, x, y []float64) (*plot.Plot, error) {
 	if v == nil || len(v.Predictions) == 0 {
 		return nil, errNoValidation
 	}
-	if len(y) != len(v.Predictions) {
-		return nil, fault.New(fault.ErrShape, "y has %d elements, but there are %d predictions", len(y), len(v.Predictions))
+	n, c := len(v.Predictions), newCanvas("x", "scaled error")
+	if x == nil {
+		c.X.Label.Text = "leave-one-out prediction"
+		for _, p := range v.Predictions {
+			x = append(x, p.Observed.Mean)
+		}
 	}
-	c := newCanvas("leave-one-out prediction", "scaled error")
+	if len(x) != n || len(y) != n {
+		return nil, fault.New(fault.ErrShape, "x has %d elements and y has %d, but there are %d predictions", len(x), len(y), n)
+	}
 	c.Title.Text = fmt.Sprintf("Misfit p = %.2g", v.Misfit)
-	c.dots(points(len(y), func(i int) (float64, float64) {
+	c.dots(points(n, func(i int) (float64, float64) {
 		d := v.Predictions[i].Observed
-		return d.Mean, (y[i] - d.Mean) / d.Scale
+		return x[i], (y[i] - d.Mean) / d.Scale
 	}), blue)
 	lo, hi := blr.Dist{Scale: 1, DF: v.Predictions[0].Observed.DF}.Interval(level)
 	across := func(y float64) plotter.XYs { return plotter.XYs{{X: c.X.Min, Y: y}, {X: c.X.Max, Y: y}} }

@@ -22,7 +22,9 @@ func panels(spread, onlyOne, parabola sample) [][]*plot.Plot {
 		rows[1] = append(rows[1], curve("only x = 1", onlyOne.first(n), line), ellipses(onlyOne.first(n)))
 		rows[2] = append(rows[2], curve("0.5 − x²", parabola.first(n), line))
 	}
-	residuals := func(b basis.Basis) *plot.Plot { return must(blrplot.Residuals(parabola.validate(b), parabola.y)) }
+	residuals := func(b basis.Basis) *plot.Plot {
+		return must(blrplot.Residuals(parabola.validate(b), parabola.x, parabola.y))
+	}
 	rows[2] = append(rows[2], residuals(line), curve("a quadratic", parabola, quadratic), residuals(quadratic))
 	// One legend of each kind is enough.
 	for i, row := range rows {
