@@ -51,8 +51,7 @@ func (f *woodbury) solve(a linalg.Arithmetic) (s solution) {
 	f.factor.SolveT(alpha.Column())
 	s.penalty = f.ridge.Mul(alpha.Dot(alpha))
 	f.factor.Solve(alpha.Column())
-	s.u = a.Vector(f.features())
-	s.u.Column().AddTProduct(1, f.z, alpha.Column())
+	s.u = a.Combination(f.z, alpha)
 	s.theta = f.coefficients(a, s.u)
 	s.errors = f.estimate(alpha, s)
 	return s

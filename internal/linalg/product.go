@@ -41,6 +41,15 @@ func (m Matrix) AddTProduct(sign float64, a, b Matrix) {
 	(&product{m, a, b, 1, a.Stride, sign, false}).run()
 }
 
+// Combination returns Zᵀx, using every core. Unlike AddTProduct on a vector, it allocates.
+func (a Arithmetic) Combination(z Matrix, x Vector) Vector {
+	v := a.Vector(z.Cols)
+	parallel.Blocks(z.Cols, 4096, 8*float64(z.Rows)*float64(z.Cols), func(from, to int) {
+		v.Slice(from, to).addCombination(1, z.View(0, from, z.Rows, to-from), x)
+	})
+	return v
+}
+
 // AddSymmetric adds sign·AᵀB to the upper triangle of m.
 func (m Matrix) AddSymmetric(sign float64, a, b Matrix) {
 	(&product{m, a, b, 1, a.Stride, sign, true}).run()
