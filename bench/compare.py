@@ -21,7 +21,7 @@ import numpy as np
 from sklearn.linear_model import ARDRegression, BayesianRidge, Ridge, RidgeCV
 
 ROOT = Path(__file__).resolve().parent.parent
-SECONDS = 0.3
+SECONDS = 1
 
 Array = Any
 Prepare = Callable[[Array, Array], Callable[[], object]]
