@@ -212,3 +212,13 @@ func TestAHugeRowDoesNotMakeAColumnLookConstant(t *testing.T) {
 	ok(t, errors.Join(s.Add(vec{1}, 1, 1), s.Add(vec{1e30}, 2, 1), s.Add(vec{2}, 3, 1), s.Add(vec{4}, 4, 1), s.Remove(vec{1e30}, 2, 1)))
 	refused(t, errorOf(Default().FitSummary(&s)), ErrIllConditioned, "column 0")
 }
+
+func TestALargeStreamDoesNotAllocateEither(t *testing.T) {
+	skipUnderRace(t)
+	const p = 900
+	s, row := must(NewStream(unit, p)), gaussians(seeded(1), p)
+	near(t, "allocations", testing.AllocsPerRun(1, func() {
+		ok(t, errors.Join(s.Add(row, 1, 1), s.Forget(0.9)))
+		must(s.Predict(row))
+	}), 0, 0)
+}

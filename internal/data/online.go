@@ -145,7 +145,7 @@ func (m *Moments) accumulate(x []float64, y, weight, doubt float64) {
 		weighted = a.Copy(v)
 		weighted.Scale(dd.Of(weight))
 	}
-	m.Sums.AddOuter(v, weighted)
+	m.Sums.Solo().AddOuter(v, weighted)
 	for j, d := range v.Hi {
 		if d != 0 {
 			m.Dust[j] += stepRounding*math.Abs(m.Sums.Hi[j*m.Sums.Stride+j]) + doubt*math.Abs(d*weighted.Hi[j]) + leastDust*0x1p-20
@@ -203,7 +203,7 @@ func (m *Moments) moveOrigin(a linalg.Arithmetic, origin []float64) {
 	for j, o := range origin {
 		shift.Set(j, dd.Sum(m.Origin.Hi[j], -o))
 	}
-	translate(a, m.Sums, shift, m.Dust, m.Latent)
+	translate(a, m.Sums.Solo(), shift, m.Dust, m.Latent)
 	copy(m.Origin.Hi, origin)
 	m.wear()
 }

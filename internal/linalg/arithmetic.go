@@ -65,7 +65,7 @@ func (a Arithmetic) Matrix(rows, cols int) Matrix {
 		stride += block // an odd number of cache lines keeps a column out of a single cache set
 	}
 	v := a.Vector(padded(rows) * stride)
-	return Matrix{rows, cols, stride, v.Hi, v.gap}
+	return Matrix{rows, cols, stride, v.Hi, v.gap, a.store != nil && a.store.owned}
 }
 
 // Like returns zeros with as many columns as m, laid out as m is.
@@ -92,6 +92,7 @@ func (a Arithmetic) Clone(m Matrix) Matrix {
 type store struct {
 	slots [][]float64
 	used  int
+	owned bool
 }
 
 var stores = sync.Pool{New: func() any { return new(store) }}
@@ -113,8 +114,9 @@ func (s *store) take(n int) []float64 {
 // Borrow returns the same arithmetic over scratch memory, which lasts until Release or Reset.
 func (a Arithmetic) Borrow() Arithmetic { return Arithmetic{a.precise, stores.Get().(*store)} }
 
-// Own returns the same arithmetic over memory of its own, which lasts until Reset.
-func (a Arithmetic) Own() Arithmetic { return Arithmetic{a.precise, new(store)} }
+// Own returns the same arithmetic over memory of its own, which lasts until Reset. Its matrices
+// are Solo.
+func (a Arithmetic) Own() Arithmetic { return Arithmetic{a.precise, &store{owned: true}} }
 
 // Reset lets memory be handed out again.
 func (a Arithmetic) Reset() { a.store.used = 0 }

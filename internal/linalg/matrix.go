@@ -16,6 +16,7 @@ type Matrix struct {
 	Rows, Cols, Stride int
 	Hi                 []float64
 	gap                int
+	solo               bool // work on it stays on the calling goroutine, and so never allocates
 }
 
 // block is a multiple of every kernel's lanes, and one cache line.
@@ -53,7 +54,13 @@ func (m *Matrix) Upper(i int) Vector { return m.span(i*m.Stride+i, m.Cols-i) }
 
 // View views rows × cols elements, from row i and column j.
 func (m Matrix) View(i, j, rows, cols int) Matrix {
-	return Matrix{rows, cols, m.Stride, m.Hi[min(i*m.Stride+j, len(m.Hi)):], m.gap}
+	return Matrix{rows, cols, m.Stride, m.Hi[min(i*m.Stride+j, len(m.Hi)):], m.gap, m.solo}
+}
+
+// Solo returns m such that work on it never starts goroutines.
+func (m Matrix) Solo() Matrix {
+	m.solo = true
+	return m
 }
 
 // In returns m as an operand of the arithmetic a, which is no finer than its own.

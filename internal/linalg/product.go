@@ -61,7 +61,7 @@ func (m Matrix) AddOuter(x, y Vector) { m.AddSymmetric(1, x.row(), y.row()) }
 // row views v, with the padding that an Arithmetic gave it, as a matrix of one row.
 func (v Vector) row() Matrix {
 	whole := v.Slice(0, padded(v.Len()))
-	return Matrix{1, v.Len(), whole.Len(), whole.Hi, v.gap}
+	return Matrix{1, v.Len(), whole.Len(), whole.Hi, v.gap, false}
 }
 
 func (v Vector) addDots(sign float64, a Matrix, x Vector) {
@@ -88,8 +88,12 @@ func (v Vector) addCombination(sign float64, a Matrix, x Vector) {
 	}
 }
 
-// cost returns the time of n multiply-adds in the arithmetic of m, counted in float64 ones.
+// cost returns the time of n multiply-adds in the arithmetic of m, counted in float64 ones,
+// as far as other cores may share it.
 func (m *Matrix) cost(n float64) float64 {
+	if m.solo {
+		return 0
+	}
 	if m.Precise() {
 		return 8 * n
 	}

@@ -46,7 +46,7 @@ func (v Vector) Set(i int, x dd.Float) {
 func (v Vector) Slice(from, to int) Vector { return Vector{v.Hi[from:to], v.gap} }
 
 // Column views v as a matrix of one column, for which operations use the vector kernels.
-func (v Vector) Column() Matrix { return Matrix{len(v.Hi), 1, 1, v.Hi, v.gap} }
+func (v Vector) Column() Matrix { return Matrix{len(v.Hi), 1, 1, v.Hi, v.gap, false} }
 
 // CopyFrom copies x, of either arithmetic, into the start of v.
 func (v Vector) CopyFrom(x Vector) {
