@@ -3,6 +3,7 @@ package blr
 import (
 	"errors"
 	"math"
+	"runtime/debug"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -138,6 +139,13 @@ func TestAWindowPastHugeValuesIsRightOrRefused(t *testing.T) {
 	}
 }
 
+// allocations counts them in one run, so that a rare one is not averaged away. The collector is
+// held off meanwhile, since it makes sync.Pool rebuild its own tables.
+func allocations(call func()) float64 {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	return testing.AllocsPerRun(1, call)
+}
+
 func TestRoundsDoNotAllocate(t *testing.T) {
 	skipUnderRace(t)
 	const p = 20
@@ -147,8 +155,7 @@ func TestRoundsDoNotAllocate(t *testing.T) {
 		s := must(NewStream(m, p))
 		ok(t, s.AddRows(mat.DenseCopyOf(x.Slice(0, 50, 0, p)), y[:50], nil))
 		dst := must(s.Rand(nil, rng))
-		// One run, so that a rare allocation is not averaged away.
-		near(t, "allocations", testing.AllocsPerRun(1, func() {
+		near(t, "allocations", allocations(func() {
 			for i := range y {
 				ok(t, errors.Join(s.Add(x.RawRowView(i), y[i], 2), s.Add(x.RawRowView(i), 0, 1), s.Remove(x.RawRowView(i), 0, 1)))
 				if i%300 == 0 {
@@ -217,7 +224,8 @@ func TestALargeStreamDoesNotAllocateEither(t *testing.T) {
 	skipUnderRace(t)
 	const p = 900
 	s, row := must(NewStream(unit, p)), gaussians(seeded(1), p)
-	near(t, "allocations", testing.AllocsPerRun(1, func() {
+	must(s.Predict(row)) // so that the warm-up run, too, starts with a factor to update
+	near(t, "allocations", allocations(func() {
 		ok(t, errors.Join(s.Add(row, 1, 1), s.Forget(0.9)))
 		must(s.Predict(row))
 	}), 0, 0)
