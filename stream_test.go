@@ -140,10 +140,11 @@ func TestAWindowPastHugeValuesIsRightOrRefused(t *testing.T) {
 }
 
 // allocations counts them in one run, so that a rare one is not averaged away. The collector is
-// held off meanwhile, since it makes sync.Pool rebuild its own tables.
+// held off meanwhile, since it makes sync.Pool rebuild its own tables. The count is of the whole
+// process, so it takes the least of three: the library's would be in each, and the runtime's not.
 func allocations(call func()) float64 {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	return testing.AllocsPerRun(1, call)
+	return min(testing.AllocsPerRun(1, call), testing.AllocsPerRun(1, call), testing.AllocsPerRun(1, call))
 }
 
 func TestRoundsDoNotAllocate(t *testing.T) {

@@ -17,6 +17,7 @@ type curve struct {
 	unit, norm, floor float64
 	pivots, carries   []float64 // a row's pivot, and what it takes from the diagonal of the row above
 	residual          float64   // the penalty at the floor, for tall data
+	rounding          float64   // of the penalty, for tall data
 	known             float64   // the penalty that known noise would lead one to expect
 }
 
@@ -40,7 +41,7 @@ func (c *curve) reduce(a linalg.Arithmetic) bool {
 	rhs, size := p.RHS, max(p.Response, 1e-300)
 	scale := dd.Of(size).Sqrt().Inv()
 	if !p.Wide {
-		scale = scale.Div(dd.Of(c.unit).Sqrt())
+		scale, c.rounding = scale.Div(dd.Of(c.unit).Sqrt()), 10*a.Unit()*p.Response
 	}
 	rhs.Scale(scale)
 	diagonal, couplings := a.Tridiagonal(p.Gram, rhs)
@@ -99,6 +100,7 @@ func (c *curve) share(ridge float64) float64 { return 1 / (1 + c.odds(ridge)) }
 
 func (c *curve) odds(ridge float64) float64 { return c.Rows * ridge * (c.unit / c.Trace) }
 
+// objective errs low, so that a maximum made of rounding cannot beat a real one.
 func (c *curve) objective(t trial) float64 {
 	var logDet dd.LogSum
 	released := 0.0
@@ -107,7 +109,7 @@ func (c *curve) objective(t trial) float64 {
 		logDet.Add((c.pivots[i] + raise) / t.ridge)
 		released = c.carries[i] * (raise / (c.pivots[i] + raise))
 	}
-	value := c.Noise.LogDensity(max(t.penalty, 1e-300), c.Free) - logDet.Value()/2
+	value := c.Noise.LogDensity(max(t.penalty+c.rounding, 1e-300), c.Free) - logDet.Value()/2
 	if c.Balanced {
 		value += math.Log(c.odds(t.ridge) * c.share(t.ridge) * c.share(t.ridge))
 	}
