@@ -326,4 +326,8 @@ func TestATallFitDoesNotCopyX(t *testing.T) {
 			t.Errorf("allocated %g bytes, which is more than a column of x", bytes)
 		}
 	}
+	exact := mat.Col(nil, 0, x)
+	if bytes := allocated(func() { must(Default().Fit(x, exact, nil)) }); bytes > 8*n {
+		t.Errorf("an exact fit allocated %g bytes, which is more than a column of x", bytes)
+	}
 }

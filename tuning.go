@@ -40,7 +40,8 @@ func (p *Posterior) tune(how Tuning, extra []float64, rows *data.Rows) error {
 	if outcome == tune.ZeroNoise && how != TuneEvidence && rows != nil {
 		// Wide data fit any response exactly, so that repeated rows are the only sign of zero
 		// noise, and are more likely copies. The search then counts each once.
-		if distinct := rows.Distinct(); distinct < rows.Count && distinct < p.totals.Varying() {
+		most := min(rows.Count, p.totals.Varying())
+		if distinct := rows.Distinct(most); distinct < most {
 			ridge, outcome = p.search(how, extra, p.free()-float64(rows.Count-distinct))
 		}
 	}

@@ -75,7 +75,7 @@ func (m Model) LeaveOneOut(x mat.Matrix, y, weights []float64) (*Validation, err
 	const few = 4
 	if len(l.doubtful) > few {
 		_, _ = climb(fixed, src, func(by method) (*Posterior, error) {
-			if by.arith.Precise() {
+			if tried := post.arith.Precise() && by.form == post.Form(); by.arith.Precise() && !tried {
 				if better, err := fixed.fitBy(src, by); err == nil {
 					if l.run(better); len(l.doubtful) <= few {
 						return better, nil

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"errors"
 	"math"
 
 	"github.com/blr/blr/internal/dd"
@@ -75,10 +76,13 @@ func (m *Moments) cleanConstants() {
 	}
 }
 
-// Distinct returns the number of different rows [x y] among those of positive weight.
-func (r *Rows) Distinct() int {
-	seen := map[uint64]bool{}
+// Distinct counts the different rows [x y] among those of positive weight, and stops at most.
+func (r *Rows) Distinct(most int) int {
+	seen, enough := map[uint64]bool{}, errors.New("enough")
 	_ = r.X.EachRow(func(i int, row []float64) error {
+		if len(seen) >= most {
+			return enough
+		}
 		key := hash(r.Y[i])
 		for _, v := range row {
 			key = key*0x100000001b3 + hash(v)
