@@ -63,19 +63,18 @@ func (p *Posterior) explain(f flaw) error {
 
 // blame names the columns behind a weak direction of the precision form.
 func (p *Posterior) blame(weak []float64) string {
-	if p.cov.Kind == prior.Dense {
-		u := linalg.Float64.Vector(p.features())
-		for _, k := range accuracy.Culprits(weak) {
-			u.Hi[k] = 1 / math.Sqrt(p.form.factored().dust[k])
-		}
-		weak = p.cov.Colour(linalg.Float64, u).Hi
-		for j := range weak {
-			weak[j] *= math.Sqrt(p.totals.Squares[j])
-		}
-	}
 	columns := accuracy.Culprits(weak)
 	if p.cov.Kind == prior.Dense {
-		return fmt.Sprintf("columns %v of x, as PriorCov mixes them, swamp the others or are linearly dependent", columns)
+		// Those are whitened columns, each a mixture of the caller's.
+		u := linalg.Float64.Vector(p.features())
+		for _, k := range columns {
+			u.Hi[k] = 1 / math.Sqrt(p.form.factored().dust[k])
+		}
+		mixed := p.cov.Colour(linalg.Float64, u).Hi
+		for j := range mixed {
+			mixed[j] *= math.Sqrt(p.totals.Squares[j])
+		}
+		return fmt.Sprintf("columns %v of x, as PriorCov mixes them, swamp the others or are linearly dependent", accuracy.Culprits(mixed))
 	}
 	if len(columns) == 1 {
 		return fmt.Sprintf("column %d of x is constant or vanishes", columns[0])

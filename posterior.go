@@ -64,10 +64,10 @@ func (p *Posterior) Model() Model {
 
 // Mean returns the posterior mean of the coefficients in dst.
 func (p *Posterior) Mean(dst []float64) []float64 {
-	return p.withIntercept(sized(dst, p.Dim()), p.theta, p.level)
+	return withIntercept(sized(dst, p.Dim()), p.theta, p.level)
 }
 
-func (p *Posterior) withIntercept(dst []float64, theta linalg.Vector, level dd.Float) []float64 {
+func withIntercept(dst []float64, theta linalg.Vector, level dd.Float) []float64 {
 	if n := copy(dst, theta.Hi); n < len(dst) {
 		dst[n] = level.Hi
 	}
@@ -221,7 +221,7 @@ func (p *Posterior) Rand(dst []float64, src rand.Source) []float64 {
 		level = level.Add(dd.Of(shift)).Sub(theta.Dot(p.totals.MeanX()))
 	}
 	theta.Add(dd.Of(1), p.theta)
-	return p.withIntercept(dst, theta, level)
+	return withIntercept(dst, theta, level)
 }
 
 // sized returns dst, or a new slice if it is empty.

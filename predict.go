@@ -2,9 +2,9 @@ package blr
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/blr/blr/internal/data"
@@ -95,9 +95,9 @@ func (p *Posterior) PredictRows(dst []Prediction, x mat.Matrix) ([]Prediction, e
 		for i, variance := range variances.Hi {
 			mean, sd := p.totals.MeanY().Add(offsets.At(i)).Hi, math.Sqrt(variance+level)
 			if !squarable(variance + level) {
-				row := make([]float64, table.Cols)
-				table.CopyRow(row, first+i)
 				scratch := a.Borrow()
+				row := scratch.Floats(table.Cols)
+				table.CopyRow(row, first+i)
 				mean, sd = p.latent(scratch, row)
 				scratch.Release()
 			}
@@ -149,11 +149,10 @@ func (p *Posterior) PredictCovariance(dst *mat.SymDense, x mat.Matrix) error {
 		return err
 	}
 	a := p.arith
-	d, roots := a.Matrix(table.Rows, table.Cols), make([]float64, table.Rows)
+	d, roots := a.Matrix(table.Rows, table.Cols), slices.Repeat([]float64{1}, table.Rows)
 	for first := 0; first < d.Rows; first += linalg.BlockRows {
 		table.Load(d.View(first, 0, min(linalg.BlockRows, d.Rows-first), d.Cols), first, 0, p.totals.MeanX(), linalg.Vector{})
 	}
-	floats.AddConst(1, roots)
 	return p.storeCovariance(dst, p.form.covariance(a, linalg.Columns{Dense: p.cov.Whiten(a, a.Transposed(d))}), roots, 0)
 }
 

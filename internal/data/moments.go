@@ -122,7 +122,7 @@ func (m *Moments) Scatter(a linalg.Arithmetic, centred bool) Scatter {
 		Mean: a.With(linalg.DoubleDouble).Vector(p + 1), Dust: a.Floats(p + 2),
 	}}
 	copy(s.Dust, m.Dust)
-	sums, shift := own.CloneUpper(m.Sums), own.Vector(p+2)
+	var shift linalg.Vector
 	if centred {
 		shift = m.offset(own)
 		for j := range p + 1 {
@@ -130,8 +130,10 @@ func (m *Moments) Scatter(a linalg.Arithmetic, centred bool) Scatter {
 		}
 		shift.Scale(dd.Of(-1))
 	} else {
+		shift = own.Vector(p + 2)
 		shift.CopyFrom(m.Origin)
 	}
+	sums := own.CloneUpper(m.Sums)
 	translate(own, sums, shift, s.Dust)
 	s.Matrix, s.Dust = sums.View(0, 0, p+1, p+1).In(a), s.Dust[:p+1]
 	s.Squares = a.Diagonal(s.Matrix)

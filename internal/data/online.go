@@ -24,7 +24,7 @@ func NewMoments(p int) (*Moments, error) {
 	if p < 1 {
 		return nil, fault.New(fault.ErrShape, "there are %d features; there must be at least one", p)
 	}
-	if err := CheckSummable(p); err != nil {
+	if err := fault.Square(p, "a summary", "use fewer features, or Model.Fit on the rows"); err != nil {
 		return nil, err
 	}
 	return &Moments{
@@ -32,11 +32,6 @@ func NewMoments(p int) (*Moments, error) {
 		Dust: make([]float64, p+2), Coarse: make([]float64, p+1), Latent: make([]float64, p+2),
 		Checksums: Checksums{Columns: make([]uint64, p+1)},
 	}, nil
-}
-
-// CheckSummable refuses too many features for a matrix of moments.
-func CheckSummable(p int) error {
-	return fault.Square(p, "a summary", "use fewer features, or Model.Fit on the rows")
 }
 
 // Clone returns a double-double copy.
@@ -125,7 +120,9 @@ func (m *Moments) Add(x []float64, y, weight float64) {
 	} else if weight > overwhelming*m.Weight().Hi {
 		a := precise.Borrow()
 		defer a.Release()
-		m.moveOrigin(a, append(append(a.Floats(len(x) + 1)[:0], x...), y))
+		origin := a.Floats(len(x) + 1)
+		origin[copy(origin, x)] = y
+		m.moveOrigin(a, origin)
 	}
 	m.accumulate(x, y, weight, stepRounding)
 	m.Checksums.count(x, y, 1)

@@ -13,7 +13,7 @@ import (
 	"github.com/blr/blr/internal/linalg"
 )
 
-// Rows are the caller's observations. Only the finiteness of X is not yet checked.
+// Rows are the caller's observations. Whether X and Y are finite shows only as they are summed.
 type Rows struct {
 	X          Table
 	Y, Weights []float64

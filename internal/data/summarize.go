@@ -12,9 +12,6 @@ import (
 // Summarize returns double-double moments of the rows. If quick, it tries float64 first.
 func (r *Rows) Summarize(quick bool) (*Moments, error) {
 	p := r.X.Cols
-	if err := CheckSummable(p); err != nil {
-		return nil, err
-	}
 	if quick && r.Count > p+1 {
 		m, err := r.Moments(linalg.Float64, true)
 		if err != nil {
