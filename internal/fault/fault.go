@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 )
 
 // The kinds of error. Package blr documents them.
@@ -22,16 +23,24 @@ func New(kind error, format string, args ...any) error {
 	return fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
 }
 
-// MaxSide is the side of the largest square matrix that the library allocates: 8 GiB of float64.
-const MaxSide = 32768
+const (
+	// MaxElements is the most numbers in any array that the library allocates: 8 GiB of float64, or
+	// 512 MiB in a 32-bit address space.
+	MaxElements = MaxSide * MaxSide
+	// MaxSide is the side of the largest square matrix: 32,768, or 8,192.
+	MaxSide = 8192 << (bits.UintSize / 64 * 2)
+)
 
-// Square refuses a square matrix that is too large to allocate.
-func Square(side int, what, advice string) error {
-	if side > MaxSide {
-		return New(ErrTooLarge, "%s needs a %d × %d matrix, and the limit is %d; %s", what, side, side, MaxSide, advice)
+// Array refuses an array that is too large to allocate.
+func Array(rows, cols int, what, advice string) error {
+	if max(1, float64(rows))*max(1, float64(cols)) > MaxElements {
+		return New(ErrTooLarge, "%s needs %d × %d numbers, and the limit on one array is %d × %d; %s", what, rows, cols, MaxSide, MaxSide, advice)
 	}
 	return nil
 }
+
+// Square is Array for a square matrix.
+func Square(side int, what, advice string) error { return Array(side, side, what, advice) }
 
 // Finite reports whether v is neither NaN nor infinite.
 func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -24,8 +24,8 @@ const (
 func split(n int) int { return min(padded(n/2), panelSide) }
 
 // Cholesky overwrites the symmetric matrix m with its factor, and returns the number of pivots
-// that were positive. If that is less than the side, only the columns up to and including the
-// next are meaningful.
+// that are known to be positive. If that is less than the side, only the columns up to and
+// including the next are meaningful; in double-double, that next is the one that failed.
 func (m Matrix) Cholesky() (Factor, int) {
 	n := m.Rows
 	if n <= leafSide {
@@ -45,16 +45,16 @@ func (m Matrix) Cholesky() (Factor, int) {
 
 func (m Matrix) factorLeaf() int {
 	if !m.Precise() && m.Rows > 0 {
-		// Potrf stops at the first pivot that is not positive, and leaves it on the diagonal.
-		lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: m.Rows, Stride: m.Stride, Data: m.Hi})
+		// Potrf promises nothing of the matrix when it fails, so the whole block is in doubt.
+		if _, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: m.Rows, Stride: m.Stride, Data: m.Hi}); !ok {
+			return 0
+		}
+		return m.Rows
 	}
 	for k := range m.Rows {
 		pivot := m.At(k, k)
 		if !(pivot.Hi > 0) {
 			return k
-		}
-		if !m.Precise() {
-			continue
 		}
 		row := m.Upper(k)
 		row.Scale(pivot.Sqrt().Inv())

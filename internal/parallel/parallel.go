@@ -12,13 +12,15 @@ import (
 // Worthwhile is the least number of multiply-adds that repays waking another core.
 const Worthwhile = 3 << 20
 
+// patience is how long a caller spins for the last tasks: about what waking a sleeping thread costs.
 const patience = 200 * time.Microsecond
 
 // helpers counts the extra goroutines of all calls together, so that concurrent and nested
 // calls share the cores and do not multiply.
 var helpers atomic.Int32
 
-// For runs task(0) to task(n−1), which together cost about work multiply-adds.
+// For runs task(0) to task(n−1), which together cost about work multiply-adds. If a task
+// panics, as a caller's matrix may, the rest are skipped and the panic resumes on the calling goroutine.
 func For(n int, work float64, task func(i int)) {
 	if n < 2 || work < Worthwhile {
 		for i := range n {
@@ -28,11 +30,23 @@ func For(n int, work float64, task func(i int)) {
 	}
 	var next, done atomic.Int64
 	finished := make(chan struct{})
-	drain := func() {
-		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-			if task(int(i)); done.Add(1) == int64(n) {
+	var failure atomic.Pointer[any]
+	run := func(i int) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				failure.CompareAndSwap(nil, new(cause))
+			}
+			if done.Add(1) == int64(n) {
 				close(finished)
 			}
+		}()
+		if failure.Load() == nil {
+			task(i)
+		}
+	}
+	drain := func() {
+		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
+			run(int(i))
 		}
 	}
 	cores := int32(runtime.GOMAXPROCS(0))
@@ -53,6 +67,9 @@ func For(n int, work float64, task func(i int)) {
 		runtime.Gosched()
 	}
 	<-finished
+	if cause := failure.Load(); cause != nil {
+		panic(*cause)
+	}
 }
 
 // Blocks runs task on consecutive ranges [from, to) of at most size indices, which cover n.
