@@ -11,16 +11,18 @@ type set struct {
 	name  string
 	lanes int
 
-	tile       func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int)
-	substitute func(width int, r []float64, rRow int, b []float64, bRow int)
-	dot        func(x, y []float64) float64
-	dots       func(y []float64, sign float64, a []float64, aRow int, x []float64)
-	combine    func(y []float64, sign float64, a []float64, aRow int, x []float64)
-	shift      func(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64)
-	scaleAdd   func(z []float64, keep, x float64, y []float64)
-	mulAdd     func(z []float64, keep float64, x, y []float64)
-	rotate     func(x, y []float64, diagonal, above, below float64)
-	transpose  func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
+	tile      func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int)
+	forward   func(width int, r []float64, rRow int, b []float64, bRow int)
+	backward  func(width int, r []float64, rRow int, b []float64, bRow int)
+	dot       func(x, y []float64) float64
+	dots      func(y []float64, sign float64, a []float64, aRow int, x []float64)
+	combine   func(y []float64, sign float64, a []float64, aRow int, x []float64)
+	shift     func(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64)
+	contrast  func(dst, src, origin, mean, squares []float64, share, scale float64)
+	scaleAdd  func(z []float64, keep, x float64, y []float64)
+	mulAdd    func(z []float64, keep float64, x, y []float64)
+	rotate    func(x, y []float64, diagonal, above, below float64)
+	transpose func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
 
 	tileDD     func(depth, width int, sign float64, aHi, aLo []float64, aRow, aStep int, bHi, bLo []float64, bStep int, cHi, cLo []float64, cRow int)
 	dotDD      func(xHi, xLo, yHi, yLo []float64) (hi, lo float64)
@@ -56,11 +58,18 @@ func Tile(depth, width int, sign float64, a []float64, aRow, aStep int, b []floa
 	active.tile(depth, width, sign, a, aRow, aStep, b, bStep, c, cRow)
 }
 
-// Substitute replaces the Lanes × width matrix B by R⁻ᵀB, for upper triangular R.
-func Substitute(width int, r []float64, rRow int, b []float64, bRow int) {
+// Forward replaces the Lanes × width matrix B by R⁻ᵀB, for upper triangular R.
+func Forward(width int, r []float64, rRow int, b []float64, bRow int) {
 	span(r, active.lanes, active.lanes, rRow)
 	span(b, active.lanes, width, bRow)
-	active.substitute(width, r, rRow, b, bRow)
+	active.forward(width, r, rRow, b, bRow)
+}
+
+// Backward replaces the Lanes × width matrix B by R⁻¹B, for upper triangular R.
+func Backward(width int, r []float64, rRow int, b []float64, bRow int) {
+	span(r, active.lanes, active.lanes, rRow)
+	span(b, active.lanes, width, bRow)
+	active.backward(width, r, rRow, b, bRow)
 }
 
 // Dot returns x·y.
@@ -83,6 +92,13 @@ func Shift(dst []float64, dstRow int, src []float64, srcRow int, origin, scale [
 	span(dst, len(scale), len(origin), dstRow)
 	span(src, len(scale), len(origin), srcRow)
 	active.shift(dst, dstRow, src, srcRow, origin, scale)
+}
+
+// Contrast sets dst to scale·d, where d = (src − origin) − mean. It adds share·d to mean, and
+// dst∘dst to squares. The source may be dst itself.
+func Contrast(dst, src, origin, mean, squares []float64, share, scale float64) {
+	n := len(dst)
+	active.contrast(dst, src[:n], origin[:n], mean[:n], squares[:n], share, scale)
 }
 
 // ScaleAdd sets z to keep·z + x·y, where keep is 0 or 1. The slices may be the same.

@@ -285,9 +285,9 @@ l10:
 	VZEROUPPER
 	RET
 
-// func substituteAVX2(width int, r []float64, rRow int, b []float64, bRow int)
+// func forwardAVX2(width int, r []float64, rRow int, b []float64, bRow int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·substituteAVX2(SB), NOSPLIT, $0-72
+TEXT ·forwardAVX2(SB), NOSPLIT, $0-72
 	MOVQ         r_base+8(FP), AX
 	MOVQ         b_base+40(FP), CX
 	MOVQ         rRow+32(FP), DX
@@ -344,6 +344,65 @@ l14:
 	VZEROUPPER
 	RET
 
+// func backwardAVX2(width int, r []float64, rRow int, b []float64, bRow int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·backwardAVX2(SB), NOSPLIT, $0-72
+	MOVQ         r_base+8(FP), AX
+	MOVQ         b_base+40(FP), CX
+	MOVQ         rRow+32(FP), DX
+	SHLQ         $0x03, DX
+	LEAQ         (DX)(DX*2), BX
+	MOVQ         bRow+64(FP), SI
+	SHLQ         $0x03, SI
+	LEAQ         (SI)(SI*2), DI
+	MOVQ         $0x3ff0000000000000, R8
+	VMOVQ        R8, X0
+	VDIVSD       (AX), X0, X1
+	VBROADCASTSD X1, Y1
+	VDIVSD       8(AX)(DX*1), X0, X2
+	VBROADCASTSD X2, Y2
+	VDIVSD       16(AX)(DX*2), X0, X3
+	VBROADCASTSD X3, Y3
+	VDIVSD       24(AX)(BX*1), X0, X0
+	VBROADCASTSD X0, Y0
+	MOVQ         width+0(FP), BX
+	CMPQ         BX, $0x04
+	JL           l16
+
+l15:
+	VMOVUPD      (CX)(DI*1), Y4
+	VMULPD       Y0, Y4, Y4
+	VMOVUPD      Y4, (CX)(DI*1)
+	VMOVUPD      (CX)(SI*2), Y5
+	VBROADCASTSD 24(AX)(DX*2), Y6
+	VFNMADD231PD Y6, Y4, Y5
+	VMULPD       Y3, Y5, Y5
+	VMOVUPD      Y5, (CX)(SI*2)
+	VMOVUPD      (CX)(SI*1), Y6
+	VBROADCASTSD 24(AX)(DX*1), Y7
+	VFNMADD231PD Y7, Y4, Y6
+	VBROADCASTSD 16(AX)(DX*1), Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VMULPD       Y2, Y6, Y6
+	VMOVUPD      Y6, (CX)(SI*1)
+	VMOVUPD      (CX), Y7
+	VBROADCASTSD 24(AX), Y8
+	VFNMADD231PD Y8, Y4, Y7
+	VBROADCASTSD 16(AX), Y4
+	VFNMADD231PD Y4, Y5, Y7
+	VBROADCASTSD 8(AX), Y4
+	VFNMADD231PD Y4, Y6, Y7
+	VMULPD       Y1, Y7, Y7
+	VMOVUPD      Y7, (CX)
+	ADDQ         $0x20, CX
+	SUBQ         $0x04, BX
+	CMPQ         BX, $0x04
+	JGE          l15
+
+l16:
+	VZEROUPPER
+	RET
+
 // func dotAVX2(x []float64, y []float64) float64
 // Requires: AVX, AVX2, FMA3, SSE2
 TEXT ·dotAVX2(SB), NOSPLIT, $0-56
@@ -357,9 +416,9 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	MOVQ   DX, BX
 	XORQ   DX, DX
 	CMPQ   BX, $0x10
-	JL     l16
+	JL     l18
 
-l15:
+l17:
 	VMOVUPD     (AX)(DX*8), Y4
 	VMOVUPD     (CX)(DX*8), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -375,24 +434,24 @@ l15:
 	ADDQ        $0x10, DX
 	SUBQ        $0x10, BX
 	CMPQ        BX, $0x10
-	JGE         l15
+	JGE         l17
 
-l16:
+l18:
 	CMPQ BX, $0x04
-	JL   l18
+	JL   l20
 
-l17:
+l19:
 	VMOVUPD     (AX)(DX*8), Y4
 	VMOVUPD     (CX)(DX*8), Y5
 	VFMADD231PD Y4, Y5, Y0
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l17
+	JGE         l19
 
-l18:
+l20:
 	TESTQ       BX, BX
-	JZ          l19
+	JZ          l21
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y4
@@ -400,7 +459,7 @@ l18:
 	VMASKMOVPD  (CX)(DX*8), Y4, Y4
 	VFMADD231PD Y5, Y4, Y0
 
-l19:
+l21:
 	VADDPD    Y1, Y0, Y0
 	VADDPD    Y3, Y2, Y2
 	VADDPD    Y2, Y0, Y0
@@ -424,9 +483,9 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-88
 	VBROADCASTSD sign+24(FP), Y0
 	MOVQ         y_len+8(FP), DI
 	TESTQ        DI, DI
-	JLE          l21
+	JLE          l23
 
-l20:
+l22:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -434,9 +493,9 @@ l20:
 	MOVQ   SI, R9
 	XORQ   R8, R8
 	CMPQ   R9, $0x10
-	JL     l23
+	JL     l25
 
-l22:
+l24:
 	VMOVUPD     (CX)(R8*8), Y5
 	VMOVUPD     (DX)(R8*8), Y6
 	VFMADD231PD Y5, Y6, Y1
@@ -452,24 +511,24 @@ l22:
 	ADDQ        $0x10, R8
 	SUBQ        $0x10, R9
 	CMPQ        R9, $0x10
-	JGE         l22
+	JGE         l24
 
-l23:
+l25:
 	CMPQ R9, $0x04
-	JL   l25
+	JL   l27
 
-l24:
+l26:
 	VMOVUPD     (CX)(R8*8), Y5
 	VMOVUPD     (DX)(R8*8), Y6
 	VFMADD231PD Y5, Y6, Y1
 	ADDQ        $0x04, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         l24
+	JGE         l26
 
-l25:
+l27:
 	TESTQ       R9, R9
-	JZ          l26
+	JZ          l28
 	LEAQ        masks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     32(R10)(R9*8), Y5
@@ -477,7 +536,7 @@ l25:
 	VMASKMOVPD  (DX)(R8*8), Y5, Y5
 	VFMADD231PD Y6, Y5, Y1
 
-l26:
+l28:
 	VADDPD      Y2, Y1, Y1
 	VADDPD      Y4, Y3, Y3
 	VADDPD      Y3, Y1, Y1
@@ -490,9 +549,9 @@ l26:
 	ADDQ        $0x08, AX
 	ADDQ        BX, CX
 	DECQ        DI
-	JNZ         l20
+	JNZ         l22
 
-l21:
+l23:
 	VZEROUPPER
 	RET
 
@@ -507,9 +566,9 @@ TEXT ·combineAVX2(SB), NOSPLIT, $0-88
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x10
-	JL           l28
+	JL           l30
 
-l27:
+l29:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -518,9 +577,9 @@ l27:
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l30
+	JLE    l32
 
-l29:
+l31:
 	VBROADCASTSD (DI), Y5
 	VMOVUPD      (SI)(DX*8), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -533,9 +592,9 @@ l29:
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l29
+	JNZ          l31
 
-l30:
+l32:
 	VMOVUPD     (AX)(DX*8), Y5
 	VFMADD213PD Y5, Y0, Y1
 	VMOVUPD     Y1, (AX)(DX*8)
@@ -551,41 +610,41 @@ l30:
 	ADDQ        $0x10, DX
 	SUBQ        $0x10, BX
 	CMPQ        BX, $0x10
-	JGE         l27
+	JGE         l29
 
-l28:
+l30:
 	CMPQ BX, $0x04
-	JL   l32
+	JL   l34
 
-l31:
+l33:
 	VXORPD Y1, Y1, Y1
 	MOVQ   a_base+32(FP), SI
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l34
+	JLE    l36
 
-l33:
+l35:
 	VBROADCASTSD (DI), Y2
 	VMOVUPD      (SI)(DX*8), Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l33
+	JNZ          l35
 
-l34:
+l36:
 	VMOVUPD     (AX)(DX*8), Y2
 	VFMADD213PD Y2, Y0, Y1
 	VMOVUPD     Y1, (AX)(DX*8)
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l31
+	JGE         l33
 
-l32:
+l34:
 	TESTQ   BX, BX
-	JZ      l35
+	JZ      l37
 	LEAQ    masks<>+0(SB), SI
 	NEGQ    BX
 	VMOVUPD 32(SI)(BX*8), Y1
@@ -594,23 +653,23 @@ l32:
 	MOVQ    x_base+64(FP), SI
 	MOVQ    x_len+72(FP), DI
 	TESTQ   DI, DI
-	JLE     l37
+	JLE     l39
 
-l36:
+l38:
 	VBROADCASTSD (SI), Y3
 	VMASKMOVPD   (BX)(DX*8), Y1, Y4
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         $0x08, SI
 	ADDQ         CX, BX
 	DECQ         DI
-	JNZ          l36
+	JNZ          l38
 
-l37:
+l39:
 	VMASKMOVPD  (AX)(DX*8), Y1, Y3
 	VFMADD213PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (AX)(DX*8)
 
-l35:
+l37:
 	VZEROUPPER
 	RET
 
@@ -632,16 +691,16 @@ TEXT ·shiftAVX2(SB), NOSPLIT, $0-112
 	ADDQ    CX, R9
 	MOVQ    scale_len+96(FP), R10
 	TESTQ   R10, R10
-	JLE     l39
+	JLE     l41
 
-l38:
+l40:
 	VBROADCASTSD (BX), Y0
 	MOVQ         R8, R12
 	XORQ         R11, R11
 	CMPQ         R12, $0x04
-	JL           l41
+	JL           l43
 
-l40:
+l42:
 	PREFETCHT1 (R9)(R11*8)
 	VMOVUPD    (CX)(R11*8), Y1
 	VMOVUPD    (DX)(R11*8), Y2
@@ -651,11 +710,11 @@ l40:
 	ADDQ       $0x04, R11
 	SUBQ       $0x04, R12
 	CMPQ       R12, $0x04
-	JGE        l40
+	JGE        l42
 
-l41:
+l43:
 	TESTQ      R12, R12
-	JZ         l42
+	JZ         l44
 	LEAQ       masks<>+0(SB), R13
 	NEGQ       R12
 	VMOVUPD    32(R13)(R12*8), Y1
@@ -666,15 +725,72 @@ l41:
 	VMULPD     Y0, Y2, Y2
 	VMASKMOVPD Y2, Y1, (AX)(R11*8)
 
-l42:
+l44:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
 	ADDQ DI, R9
 	ADDQ SI, AX
 	DECQ R10
-	JNZ  l38
+	JNZ  l40
 
-l39:
+l41:
+	VZEROUPPER
+	RET
+
+// func contrastAVX2(dst []float64, src []float64, origin []float64, mean []float64, squares []float64, share float64, scale float64)
+// Requires: AVX, FMA3
+TEXT ·contrastAVX2(SB), NOSPLIT, $0-136
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         origin_base+48(FP), DX
+	MOVQ         mean_base+72(FP), BX
+	MOVQ         squares_base+96(FP), SI
+	VBROADCASTSD share+120(FP), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         DI, R8
+	XORQ         DI, DI
+	CMPQ         R8, $0x04
+	JL           l46
+
+l45:
+	VMOVUPD     (CX)(DI*8), Y2
+	VMOVUPD     (BX)(DI*8), Y3
+	VMOVUPD     (SI)(DI*8), Y4
+	VMOVUPD     (DX)(DI*8), Y5
+	VSUBPD      Y5, Y2, Y2
+	VSUBPD      Y3, Y2, Y2
+	VFMADD231PD Y0, Y2, Y3
+	VMULPD      Y1, Y2, Y2
+	VFMADD231PD Y2, Y2, Y4
+	VMOVUPD     Y2, (AX)(DI*8)
+	VMOVUPD     Y3, (BX)(DI*8)
+	VMOVUPD     Y4, (SI)(DI*8)
+	ADDQ        $0x04, DI
+	SUBQ        $0x04, R8
+	CMPQ        R8, $0x04
+	JGE         l45
+
+l46:
+	TESTQ       R8, R8
+	JZ          l47
+	LEAQ        masks<>+0(SB), R9
+	NEGQ        R8
+	VMOVUPD     32(R9)(R8*8), Y2
+	VMASKMOVPD  (CX)(DI*8), Y2, Y3
+	VMASKMOVPD  (BX)(DI*8), Y2, Y4
+	VMASKMOVPD  (SI)(DI*8), Y2, Y5
+	VMASKMOVPD  (DX)(DI*8), Y2, Y6
+	VSUBPD      Y6, Y3, Y3
+	VSUBPD      Y4, Y3, Y3
+	VFMADD231PD Y0, Y3, Y4
+	VMULPD      Y1, Y3, Y3
+	VFMADD231PD Y3, Y3, Y5
+	VMASKMOVPD  Y3, Y2, (AX)(DI*8)
+	VMASKMOVPD  Y4, Y2, (BX)(DI*8)
+	VMASKMOVPD  Y5, Y2, (SI)(DI*8)
+
+l47:
 	VZEROUPPER
 	RET
 
@@ -689,9 +805,9 @@ TEXT ·scaleAddAVX2(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x04
-	JL           l44
+	JL           l49
 
-l43:
+l48:
 	VMOVUPD     (AX)(DX*8), Y2
 	VMULPD      Y1, Y2, Y2
 	VMOVUPD     (CX)(DX*8), Y3
@@ -700,11 +816,11 @@ l43:
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l43
+	JGE         l48
 
-l44:
+l49:
 	TESTQ       BX, BX
-	JZ          l45
+	JZ          l50
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y2
@@ -714,7 +830,7 @@ l44:
 	VFMADD231PD Y0, Y1, Y3
 	VMASKMOVPD  Y3, Y2, (AX)(DX*8)
 
-l45:
+l50:
 	VZEROUPPER
 	RET
 
@@ -729,9 +845,9 @@ TEXT ·mulAddAVX2(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x04
-	JL           l47
+	JL           l52
 
-l46:
+l51:
 	VMOVUPD     (CX)(BX*8), Y1
 	VMULPD      Y0, Y1, Y1
 	VMOVUPD     (AX)(BX*8), Y2
@@ -741,11 +857,11 @@ l46:
 	ADDQ        $0x04, BX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         l46
+	JGE         l51
 
-l47:
+l52:
 	TESTQ       SI, SI
-	JZ          l48
+	JZ          l53
 	LEAQ        masks<>+0(SB), DI
 	NEGQ        SI
 	VMOVUPD     32(DI)(SI*8), Y1
@@ -756,7 +872,7 @@ l47:
 	VFMADD231PD Y0, Y3, Y2
 	VMASKMOVPD  Y2, Y1, (CX)(BX*8)
 
-l48:
+l53:
 	VZEROUPPER
 	RET
 
@@ -772,9 +888,9 @@ TEXT ·rotateAVX2(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x04
-	JL           l50
+	JL           l55
 
-l49:
+l54:
 	VMOVUPD     (AX)(DX*8), Y3
 	VMOVUPD     (CX)(DX*8), Y4
 	VMULPD      Y0, Y3, Y5
@@ -786,11 +902,11 @@ l49:
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l49
+	JGE         l54
 
-l50:
+l55:
 	TESTQ       BX, BX
-	JZ          l51
+	JZ          l56
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y3
@@ -803,7 +919,7 @@ l50:
 	VMASKMOVPD  Y6, Y3, (AX)(DX*8)
 	VMASKMOVPD  Y5, Y3, (CX)(DX*8)
 
-l51:
+l56:
 	VZEROUPPER
 	RET
 
@@ -816,9 +932,9 @@ TEXT ·tileDDAVX2(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x04
-	JL   l53
+	JL   l58
 
-l52:
+l57:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -833,9 +949,9 @@ l52:
 	MOVQ   bLo_base+112(FP), R9
 	MOVQ   depth+0(FP), R10
 	TESTQ  R10, R10
-	JLE    l55
+	JLE    l60
 
-l54:
+l59:
 	VMOVUPD      (R8)(BX*8), Y8
 	VMOVUPD      (R9)(BX*8), Y9
 	VBROADCASTSD (SI), Y10
@@ -911,9 +1027,9 @@ l54:
 	ADDQ         R11, R8
 	ADDQ         R11, R9
 	DECQ         R10
-	JNZ          l54
+	JNZ          l59
 
-l55:
+l60:
 	MOVQ         cHi_base+144(FP), SI
 	MOVQ         cLo_base+168(FP), DI
 	VBROADCASTSD sign+16(FP), Y8
@@ -1024,9 +1140,9 @@ l55:
 	ADDQ         $0x04, BX
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          l52
+	JGE          l57
 
-l53:
+l58:
 	VZEROUPPER
 	RET
 
@@ -1043,9 +1159,9 @@ TEXT ·dotDDAVX2(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x04
-	JL     l57
+	JL     l62
 
-l56:
+l61:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (CX)(SI*8), Y3
 	VMOVUPD     (DX)(SI*8), Y4
@@ -1067,11 +1183,11 @@ l56:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l56
+	JGE         l61
 
-l57:
+l62:
 	TESTQ       DI, DI
-	JZ          l58
+	JZ          l63
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y2
@@ -1094,7 +1210,7 @@ l57:
 	VADDPD      Y6, Y7, Y7
 	VADDPD      Y7, Y1, Y1
 
-l58:
+l63:
 	VPERMPD   $0x4e, Y0, Y2
 	VPERMPD   $0x4e, Y1, Y3
 	VADDPD    Y2, Y0, Y4
@@ -1143,9 +1259,9 @@ TEXT ·scaleAddDDAVX2(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x04
-	JL           l60
+	JL           l65
 
-l59:
+l64:
 	VMOVUPD     (AX)(SI*8), Y3
 	VMOVUPD     (CX)(SI*8), Y4
 	VMULPD      Y2, Y3, Y3
@@ -1178,11 +1294,11 @@ l59:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l59
+	JGE         l64
 
-l60:
+l65:
 	TESTQ       DI, DI
-	JZ          l61
+	JZ          l66
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y3
@@ -1216,7 +1332,7 @@ l60:
 	VMASKMOVPD  Y4, Y3, (AX)(SI*8)
 	VMASKMOVPD  Y5, Y3, (CX)(SI*8)
 
-l61:
+l66:
 	VZEROUPPER
 	RET
 
@@ -1234,9 +1350,9 @@ TEXT ·mulAddDDAVX2(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x04
-	JL           l63
+	JL           l68
 
-l62:
+l67:
 	VMOVUPD     (DX)(R8*8), Y1
 	VMOVUPD     (BX)(R8*8), Y2
 	VMULPD      Y0, Y1, Y1
@@ -1271,11 +1387,11 @@ l62:
 	ADDQ        $0x04, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         l62
+	JGE         l67
 
-l63:
+l68:
 	TESTQ       R9, R9
-	JZ          l64
+	JZ          l69
 	LEAQ        masks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     32(R10)(R9*8), Y1
@@ -1311,7 +1427,7 @@ l63:
 	VMASKMOVPD  Y2, Y1, (DX)(R8*8)
 	VMASKMOVPD  Y3, Y1, (BX)(R8*8)
 
-l64:
+l69:
 	VZEROUPPER
 	RET
 
@@ -1330,9 +1446,9 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-128
 	MOVQ width+8(FP), R8
 	XORQ R9, R9
 	CMPQ R8, $0x18
-	JL   l66
+	JL   l71
 
-l65:
+l70:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1398,9 +1514,9 @@ l65:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l68
+	JLE        l73
 
-l67:
+l72:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -1440,9 +1556,9 @@ l67:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l67
+	JNZ          l72
 
-l68:
+l73:
 	VBROADCASTSD sign+16(FP), Z24
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1507,13 +1623,13 @@ l68:
 	ADDQ         $0xc0, R9
 	SUBQ         $0x18, R8
 	CMPQ         R8, $0x18
-	JGE          l65
+	JGE          l70
 
-l66:
+l71:
 	CMPQ R8, $0x10
-	JL   l70
+	JL   l75
 
-l69:
+l74:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1563,9 +1679,9 @@ l69:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l72
+	JLE        l77
 
-l71:
+l76:
 	VMOVUPD      (R11), Z16
 	VMOVUPD      64(R11), Z17
 	PREFETCHT0   (R10)(SI*8)
@@ -1596,9 +1712,9 @@ l71:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l71
+	JNZ          l76
 
-l72:
+l77:
 	VBROADCASTSD sign+16(FP), Z16
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1647,13 +1763,13 @@ l72:
 	ADDQ         $0x80, R9
 	SUBQ         $0x10, R8
 	CMPQ         R8, $0x10
-	JGE          l69
+	JGE          l74
 
-l70:
+l75:
 	CMPQ R8, $0x08
-	JL   l74
+	JL   l79
 
-l73:
+l78:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1687,9 +1803,9 @@ l73:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l76
+	JLE        l81
 
-l75:
+l80:
 	VMOVUPD      (R11), Z8
 	PREFETCHT0   (R10)(SI*8)
 	VBROADCASTSD (R10), Z9
@@ -1711,9 +1827,9 @@ l75:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l75
+	JNZ          l80
 
-l76:
+l81:
 	VBROADCASTSD sign+16(FP), Z8
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1746,15 +1862,15 @@ l76:
 	ADDQ         $0x40, R9
 	SUBQ         $0x08, R8
 	CMPQ         R8, $0x08
-	JGE          l73
+	JGE          l78
 
-l74:
+l79:
 	VZEROUPPER
 	RET
 
-// func substituteAVX512(width int, r []float64, rRow int, b []float64, bRow int)
+// func forwardAVX512(width int, r []float64, rRow int, b []float64, bRow int)
 // Requires: AVX, AVX512F
-TEXT ·substituteAVX512(SB), NOSPLIT, $0-72
+TEXT ·forwardAVX512(SB), NOSPLIT, $0-72
 	MOVQ         r_base+8(FP), AX
 	MOVQ         b_base+40(FP), CX
 	MOVQ         rRow+32(FP), DX
@@ -1787,9 +1903,9 @@ TEXT ·substituteAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD X0, Z0
 	MOVQ         width+0(FP), DI
 	CMPQ         DI, $0x08
-	JL           l78
+	JL           l83
 
-l77:
+l82:
 	VMOVUPD      (CX), Z8
 	VMULPD       Z1, Z8, Z8
 	VMOVUPD      Z8, (CX)
@@ -1873,9 +1989,136 @@ l77:
 	ADDQ         $0x40, CX
 	SUBQ         $0x08, DI
 	CMPQ         DI, $0x08
-	JGE          l77
+	JGE          l82
 
-l78:
+l83:
+	VZEROUPPER
+	RET
+
+// func backwardAVX512(width int, r []float64, rRow int, b []float64, bRow int)
+// Requires: AVX, AVX512F
+TEXT ·backwardAVX512(SB), NOSPLIT, $0-72
+	MOVQ         r_base+8(FP), AX
+	MOVQ         b_base+40(FP), CX
+	MOVQ         rRow+32(FP), DX
+	SHLQ         $0x03, DX
+	LEAQ         (DX)(DX*2), BX
+	LEAQ         (BX)(DX*2), SI
+	LEAQ         (SI)(DX*2), DI
+	MOVQ         bRow+64(FP), R8
+	SHLQ         $0x03, R8
+	LEAQ         (R8)(R8*2), R9
+	LEAQ         (R9)(R8*2), R10
+	LEAQ         (R10)(R8*2), R11
+	MOVQ         $0x3ff0000000000000, R12
+	VMOVQ        R12, X0
+	VDIVSD       (AX), X0, X1
+	VBROADCASTSD X1, Z1
+	VDIVSD       8(AX)(DX*1), X0, X2
+	VBROADCASTSD X2, Z2
+	VDIVSD       16(AX)(DX*2), X0, X3
+	VBROADCASTSD X3, Z3
+	VDIVSD       24(AX)(BX*1), X0, X4
+	VBROADCASTSD X4, Z4
+	VDIVSD       32(AX)(DX*4), X0, X5
+	VBROADCASTSD X5, Z5
+	VDIVSD       40(AX)(SI*1), X0, X6
+	VBROADCASTSD X6, Z6
+	VDIVSD       48(AX)(BX*2), X0, X7
+	VBROADCASTSD X7, Z7
+	VDIVSD       56(AX)(DI*1), X0, X0
+	VBROADCASTSD X0, Z0
+	MOVQ         width+0(FP), DI
+	CMPQ         DI, $0x08
+	JL           l85
+
+l84:
+	VMOVUPD      (CX)(R11*1), Z8
+	VMULPD       Z0, Z8, Z8
+	VMOVUPD      Z8, (CX)(R11*1)
+	VMOVUPD      (CX)(R9*2), Z9
+	VBROADCASTSD 56(AX)(BX*2), Z10
+	VFNMADD231PD Z10, Z8, Z9
+	VMULPD       Z7, Z9, Z9
+	VMOVUPD      Z9, (CX)(R9*2)
+	VMOVUPD      (CX)(R10*1), Z10
+	VBROADCASTSD 56(AX)(SI*1), Z11
+	VFNMADD231PD Z11, Z8, Z10
+	VBROADCASTSD 48(AX)(SI*1), Z11
+	VFNMADD231PD Z11, Z9, Z10
+	VMULPD       Z6, Z10, Z10
+	VMOVUPD      Z10, (CX)(R10*1)
+	VMOVUPD      (CX)(R8*4), Z11
+	VBROADCASTSD 56(AX)(DX*4), Z12
+	VFNMADD231PD Z12, Z8, Z11
+	VBROADCASTSD 48(AX)(DX*4), Z12
+	VFNMADD231PD Z12, Z9, Z11
+	VBROADCASTSD 40(AX)(DX*4), Z12
+	VFNMADD231PD Z12, Z10, Z11
+	VMULPD       Z5, Z11, Z11
+	VMOVUPD      Z11, (CX)(R8*4)
+	VMOVUPD      (CX)(R9*1), Z12
+	VBROADCASTSD 56(AX)(BX*1), Z13
+	VFNMADD231PD Z13, Z8, Z12
+	VBROADCASTSD 48(AX)(BX*1), Z13
+	VFNMADD231PD Z13, Z9, Z12
+	VBROADCASTSD 40(AX)(BX*1), Z13
+	VFNMADD231PD Z13, Z10, Z12
+	VBROADCASTSD 32(AX)(BX*1), Z13
+	VFNMADD231PD Z13, Z11, Z12
+	VMULPD       Z4, Z12, Z12
+	VMOVUPD      Z12, (CX)(R9*1)
+	VMOVUPD      (CX)(R8*2), Z13
+	VBROADCASTSD 56(AX)(DX*2), Z14
+	VFNMADD231PD Z14, Z8, Z13
+	VBROADCASTSD 48(AX)(DX*2), Z14
+	VFNMADD231PD Z14, Z9, Z13
+	VBROADCASTSD 40(AX)(DX*2), Z14
+	VFNMADD231PD Z14, Z10, Z13
+	VBROADCASTSD 32(AX)(DX*2), Z14
+	VFNMADD231PD Z14, Z11, Z13
+	VBROADCASTSD 24(AX)(DX*2), Z14
+	VFNMADD231PD Z14, Z12, Z13
+	VMULPD       Z3, Z13, Z13
+	VMOVUPD      Z13, (CX)(R8*2)
+	VMOVUPD      (CX)(R8*1), Z14
+	VBROADCASTSD 56(AX)(DX*1), Z15
+	VFNMADD231PD Z15, Z8, Z14
+	VBROADCASTSD 48(AX)(DX*1), Z15
+	VFNMADD231PD Z15, Z9, Z14
+	VBROADCASTSD 40(AX)(DX*1), Z15
+	VFNMADD231PD Z15, Z10, Z14
+	VBROADCASTSD 32(AX)(DX*1), Z15
+	VFNMADD231PD Z15, Z11, Z14
+	VBROADCASTSD 24(AX)(DX*1), Z15
+	VFNMADD231PD Z15, Z12, Z14
+	VBROADCASTSD 16(AX)(DX*1), Z15
+	VFNMADD231PD Z15, Z13, Z14
+	VMULPD       Z2, Z14, Z14
+	VMOVUPD      Z14, (CX)(R8*1)
+	VMOVUPD      (CX), Z15
+	VBROADCASTSD 56(AX), Z16
+	VFNMADD231PD Z16, Z8, Z15
+	VBROADCASTSD 48(AX), Z8
+	VFNMADD231PD Z8, Z9, Z15
+	VBROADCASTSD 40(AX), Z8
+	VFNMADD231PD Z8, Z10, Z15
+	VBROADCASTSD 32(AX), Z8
+	VFNMADD231PD Z8, Z11, Z15
+	VBROADCASTSD 24(AX), Z8
+	VFNMADD231PD Z8, Z12, Z15
+	VBROADCASTSD 16(AX), Z8
+	VFNMADD231PD Z8, Z13, Z15
+	VBROADCASTSD 8(AX), Z8
+	VFNMADD231PD Z8, Z14, Z15
+	VMULPD       Z1, Z15, Z15
+	VMOVUPD      Z15, (CX)
+	ADDQ         $0x40, CX
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
+	JGE          l84
+
+l85:
 	VZEROUPPER
 	RET
 
@@ -1892,9 +2135,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   DX, BX
 	XORQ   DX, DX
 	CMPQ   BX, $0x20
-	JL     l80
+	JL     l87
 
-l79:
+l86:
 	VMOVUPD     (AX)(DX*8), Z4
 	VMOVUPD     (CX)(DX*8), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -1910,24 +2153,24 @@ l79:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l79
+	JGE         l86
 
-l80:
+l87:
 	CMPQ BX, $0x08
-	JL   l82
+	JL   l89
 
-l81:
+l88:
 	VMOVUPD     (AX)(DX*8), Z4
 	VMOVUPD     (CX)(DX*8), Z5
 	VFMADD231PD Z4, Z5, Z0
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l81
+	JGE         l88
 
-l82:
+l89:
 	TESTQ       BX, BX
-	JZ          l83
+	JZ          l90
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -1935,7 +2178,7 @@ l82:
 	VMOVUPD.Z   (CX)(DX*8), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
 
-l83:
+l90:
 	VADDPD     Z1, Z0, Z0
 	VADDPD     Z3, Z2, Z2
 	VADDPD     Z2, Z0, Z0
@@ -1961,9 +2204,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-88
 	VBROADCASTSD sign+24(FP), Z0
 	MOVQ         y_len+8(FP), DI
 	TESTQ        DI, DI
-	JLE          l85
+	JLE          l92
 
-l84:
+l91:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -1971,9 +2214,9 @@ l84:
 	MOVQ   SI, R9
 	XORQ   R8, R8
 	CMPQ   R9, $0x20
-	JL     l87
+	JL     l94
 
-l86:
+l93:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
@@ -1989,24 +2232,24 @@ l86:
 	ADDQ        $0x20, R8
 	SUBQ        $0x20, R9
 	CMPQ        R9, $0x20
-	JGE         l86
+	JGE         l93
 
-l87:
+l94:
 	CMPQ R9, $0x08
-	JL   l89
+	JL   l96
 
-l88:
+l95:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l88
+	JGE         l95
 
-l89:
+l96:
 	TESTQ       R9, R9
-	JZ          l90
+	JZ          l97
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -2014,7 +2257,7 @@ l89:
 	VMOVUPD.Z   (DX)(R8*8), K1, Z6
 	VFMADD231PD Z5, Z6, Z1
 
-l90:
+l97:
 	VADDPD      Z2, Z1, Z1
 	VADDPD      Z4, Z3, Z3
 	VADDPD      Z3, Z1, Z1
@@ -2029,9 +2272,9 @@ l90:
 	ADDQ        $0x08, AX
 	ADDQ        BX, CX
 	DECQ        DI
-	JNZ         l84
+	JNZ         l91
 
-l85:
+l92:
 	VZEROUPPER
 	RET
 
@@ -2046,9 +2289,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-88
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x20
-	JL           l92
+	JL           l99
 
-l91:
+l98:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2057,9 +2300,9 @@ l91:
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l94
+	JLE    l101
 
-l93:
+l100:
 	VBROADCASTSD (DI), Z5
 	VMOVUPD      (SI)(DX*8), Z6
 	VFMADD231PD  Z6, Z5, Z1
@@ -2072,9 +2315,9 @@ l93:
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l93
+	JNZ          l100
 
-l94:
+l101:
 	VMOVUPD     (AX)(DX*8), Z5
 	VFMADD213PD Z5, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
@@ -2090,41 +2333,41 @@ l94:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l91
+	JGE         l98
 
-l92:
+l99:
 	CMPQ BX, $0x08
-	JL   l96
+	JL   l103
 
-l95:
+l102:
 	VXORPD Z1, Z1, Z1
 	MOVQ   a_base+32(FP), SI
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l98
+	JLE    l105
 
-l97:
+l104:
 	VBROADCASTSD (DI), Z2
 	VMOVUPD      (SI)(DX*8), Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l97
+	JNZ          l104
 
-l98:
+l105:
 	VMOVUPD     (AX)(DX*8), Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l95
+	JGE         l102
 
-l96:
+l103:
 	TESTQ  BX, BX
-	JZ     l99
+	JZ     l106
 	MOVQ   $-1, SI
 	BZHIQ  BX, SI, SI
 	KMOVW  SI, K1
@@ -2133,23 +2376,23 @@ l96:
 	MOVQ   x_base+64(FP), SI
 	MOVQ   x_len+72(FP), DI
 	TESTQ  DI, DI
-	JLE    l101
+	JLE    l108
 
-l100:
+l107:
 	VBROADCASTSD (SI), Z2
 	VMOVUPD.Z    (BX)(DX*8), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, SI
 	ADDQ         CX, BX
 	DECQ         DI
-	JNZ          l100
+	JNZ          l107
 
-l101:
+l108:
 	VMOVUPD.Z   (AX)(DX*8), K1, Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(DX*8)
 
-l99:
+l106:
 	VZEROUPPER
 	RET
 
@@ -2171,16 +2414,16 @@ TEXT ·shiftAVX512(SB), NOSPLIT, $0-112
 	ADDQ    CX, R9
 	MOVQ    scale_len+96(FP), R10
 	TESTQ   R10, R10
-	JLE     l103
+	JLE     l110
 
-l102:
+l109:
 	VBROADCASTSD (BX), Z0
 	MOVQ         R8, R12
 	XORQ         R11, R11
 	CMPQ         R12, $0x08
-	JL           l105
+	JL           l112
 
-l104:
+l111:
 	PREFETCHT1 (R9)(R11*8)
 	VMOVUPD    (CX)(R11*8), Z1
 	VMOVUPD    (DX)(R11*8), Z2
@@ -2190,11 +2433,11 @@ l104:
 	ADDQ       $0x08, R11
 	SUBQ       $0x08, R12
 	CMPQ       R12, $0x08
-	JGE        l104
+	JGE        l111
 
-l105:
+l112:
 	TESTQ      R12, R12
-	JZ         l106
+	JZ         l113
 	MOVQ       $-1, R13
 	BZHIQ      R12, R13, R13
 	KMOVW      R13, K1
@@ -2205,15 +2448,72 @@ l105:
 	VMULPD     Z0, Z1, Z1
 	VMOVUPD    Z1, K1, (AX)(R11*8)
 
-l106:
+l113:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
 	ADDQ DI, R9
 	ADDQ SI, AX
 	DECQ R10
-	JNZ  l102
+	JNZ  l109
 
-l103:
+l110:
+	VZEROUPPER
+	RET
+
+// func contrastAVX512(dst []float64, src []float64, origin []float64, mean []float64, squares []float64, share float64, scale float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·contrastAVX512(SB), NOSPLIT, $0-136
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         origin_base+48(FP), DX
+	MOVQ         mean_base+72(FP), BX
+	MOVQ         squares_base+96(FP), SI
+	VBROADCASTSD share+120(FP), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         DI, R8
+	XORQ         DI, DI
+	CMPQ         R8, $0x08
+	JL           l115
+
+l114:
+	VMOVUPD     (CX)(DI*8), Z2
+	VMOVUPD     (BX)(DI*8), Z3
+	VMOVUPD     (SI)(DI*8), Z4
+	VMOVUPD     (DX)(DI*8), Z5
+	VSUBPD      Z5, Z2, Z2
+	VSUBPD      Z3, Z2, Z2
+	VFMADD231PD Z0, Z2, Z3
+	VMULPD      Z1, Z2, Z2
+	VFMADD231PD Z2, Z2, Z4
+	VMOVUPD     Z2, (AX)(DI*8)
+	VMOVUPD     Z3, (BX)(DI*8)
+	VMOVUPD     Z4, (SI)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, R8
+	CMPQ        R8, $0x08
+	JGE         l114
+
+l115:
+	TESTQ       R8, R8
+	JZ          l116
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (CX)(DI*8), K1, Z2
+	VMOVUPD.Z   (BX)(DI*8), K1, Z3
+	VMOVUPD.Z   (SI)(DI*8), K1, Z4
+	VMOVUPD.Z   (DX)(DI*8), K1, Z5
+	VSUBPD      Z5, Z2, Z2
+	VSUBPD      Z3, Z2, Z2
+	VFMADD231PD Z0, Z2, Z3
+	VMULPD      Z1, Z2, Z2
+	VFMADD231PD Z2, Z2, Z4
+	VMOVUPD     Z2, K1, (AX)(DI*8)
+	VMOVUPD     Z3, K1, (BX)(DI*8)
+	VMOVUPD     Z4, K1, (SI)(DI*8)
+
+l116:
 	VZEROUPPER
 	RET
 
@@ -2228,9 +2528,9 @@ TEXT ·scaleAddAVX512(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l108
+	JL           l118
 
-l107:
+l117:
 	VMOVUPD     (AX)(DX*8), Z2
 	VMULPD      Z1, Z2, Z2
 	VMOVUPD     (CX)(DX*8), Z3
@@ -2239,11 +2539,11 @@ l107:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l107
+	JGE         l117
 
-l108:
+l118:
 	TESTQ       BX, BX
-	JZ          l109
+	JZ          l119
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2253,7 +2553,7 @@ l108:
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (AX)(DX*8)
 
-l109:
+l119:
 	VZEROUPPER
 	RET
 
@@ -2268,9 +2568,9 @@ TEXT ·mulAddAVX512(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x08
-	JL           l111
+	JL           l121
 
-l110:
+l120:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMULPD      Z0, Z1, Z1
 	VMOVUPD     (AX)(BX*8), Z2
@@ -2280,11 +2580,11 @@ l110:
 	ADDQ        $0x08, BX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         l110
+	JGE         l120
 
-l111:
+l121:
 	TESTQ       SI, SI
-	JZ          l112
+	JZ          l122
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -2295,7 +2595,7 @@ l111:
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (CX)(BX*8)
 
-l112:
+l122:
 	VZEROUPPER
 	RET
 
@@ -2311,9 +2611,9 @@ TEXT ·rotateAVX512(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l114
+	JL           l124
 
-l113:
+l123:
 	VMOVUPD     (AX)(DX*8), Z3
 	VMOVUPD     (CX)(DX*8), Z4
 	VMULPD      Z0, Z3, Z5
@@ -2325,11 +2625,11 @@ l113:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l113
+	JGE         l123
 
-l114:
+l124:
 	TESTQ       BX, BX
-	JZ          l115
+	JZ          l125
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2342,7 +2642,7 @@ l114:
 	VMOVUPD     Z5, K1, (AX)(DX*8)
 	VMOVUPD     Z4, K1, (CX)(DX*8)
 
-l115:
+l125:
 	VZEROUPPER
 	RET
 
@@ -2357,9 +2657,9 @@ TEXT ·tileDDAVX512(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $0x08
-	JL   l117
+	JL   l127
 
-l116:
+l126:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2382,9 +2682,9 @@ l116:
 	MOVQ   bLo_base+112(FP), R11
 	MOVQ   depth+0(FP), R12
 	TESTQ  R12, R12
-	JLE    l119
+	JLE    l129
 
-l118:
+l128:
 	VMOVUPD      (R10)(DI*8), Z16
 	VMOVUPD      (R11)(DI*8), Z17
 	VBROADCASTSD (R8), Z18
@@ -2524,9 +2824,9 @@ l118:
 	ADDQ         R13, R10
 	ADDQ         R13, R11
 	DECQ         R12
-	JNZ          l118
+	JNZ          l128
 
-l119:
+l129:
 	MOVQ         cHi_base+144(FP), R8
 	MOVQ         cLo_base+168(FP), R9
 	VBROADCASTSD sign+16(FP), Z16
@@ -2741,9 +3041,9 @@ l119:
 	ADDQ         $0x08, DI
 	SUBQ         $0x08, SI
 	CMPQ         SI, $0x08
-	JGE          l116
+	JGE          l126
 
-l117:
+l127:
 	VZEROUPPER
 	RET
 
@@ -2760,9 +3060,9 @@ TEXT ·dotDDAVX512(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x08
-	JL     l121
+	JL     l131
 
-l120:
+l130:
 	VMOVUPD     (AX)(SI*8), Z2
 	VMOVUPD     (CX)(SI*8), Z3
 	VMOVUPD     (DX)(SI*8), Z4
@@ -2784,11 +3084,11 @@ l120:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l120
+	JGE         l130
 
-l121:
+l131:
 	TESTQ       DI, DI
-	JZ          l122
+	JZ          l132
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -2811,7 +3111,7 @@ l121:
 	VADDPD      Z6, Z7, Z7
 	VADDPD      Z7, Z1, Z1
 
-l122:
+l132:
 	VSHUFF64X2 $0x4e, Z0, Z0, Z2
 	VSHUFF64X2 $0x4e, Z1, Z1, Z3
 	VADDPD     Z2, Z0, Z4
@@ -2871,9 +3171,9 @@ TEXT ·scaleAddDDAVX512(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x08
-	JL           l124
+	JL           l134
 
-l123:
+l133:
 	VMOVUPD     (AX)(SI*8), Z3
 	VMOVUPD     (CX)(SI*8), Z4
 	VMULPD      Z2, Z3, Z3
@@ -2906,11 +3206,11 @@ l123:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l123
+	JGE         l133
 
-l124:
+l134:
 	TESTQ       DI, DI
-	JZ          l125
+	JZ          l135
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -2944,7 +3244,7 @@ l124:
 	VMOVUPD     Z3, K1, (AX)(SI*8)
 	VMOVUPD     Z4, K1, (CX)(SI*8)
 
-l125:
+l135:
 	VZEROUPPER
 	RET
 
@@ -2962,9 +3262,9 @@ TEXT ·mulAddDDAVX512(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x08
-	JL           l127
+	JL           l137
 
-l126:
+l136:
 	VMOVUPD     (DX)(R8*8), Z1
 	VMOVUPD     (BX)(R8*8), Z2
 	VMULPD      Z0, Z1, Z1
@@ -2999,11 +3299,11 @@ l126:
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l126
+	JGE         l136
 
-l127:
+l137:
 	TESTQ       R9, R9
-	JZ          l128
+	JZ          l138
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -3039,7 +3339,7 @@ l127:
 	VMOVUPD     Z1, K1, (DX)(R8*8)
 	VMOVUPD     Z2, K1, (BX)(R8*8)
 
-l128:
+l138:
 	VZEROUPPER
 	RET
 
@@ -3056,16 +3356,16 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), DI
 	MOVQ rows+64(FP), R8
 	CMPQ R8, $0x04
-	JL   l130
+	JL   l140
 
-l129:
+l139:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	MOVQ cols+72(FP), R11
 	CMPQ R11, $0x04
-	JL   l132
+	JL   l142
 
-l131:
+l141:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(BX*2), Y0, Y0
 	VMOVUPD     (R10)(BX*1), X1
@@ -3086,15 +3386,15 @@ l131:
 	LEAQ        (R9)(DX*4), R9
 	SUBQ        $0x04, R11
 	CMPQ        R11, $0x04
-	JGE         l131
+	JGE         l141
 
-l132:
+l142:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x04, R8
 	CMPQ R8, $0x04
-	JGE  l129
+	JGE  l139
 
-l130:
+l140:
 	VZEROUPPER
 	RET

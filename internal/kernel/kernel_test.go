@@ -45,9 +45,16 @@ var calls = map[string]func(s set, o *operands, m, n, gap int){
 		s.tile(m, w, -1, o.floats(size(s.lanes, m, m+gap)), m+gap, 1, b, w+gap, c, w+gap)
 		s.tile(m, w, 2, o.floats(size(m, s.lanes, s.lanes+gap)), 1, s.lanes+gap, b, w+gap, c, w+gap)
 	},
-	"substitute": func(s set, o *operands, _, n, gap int) {
+	"forward": func(s set, o *operands, _, n, gap int) {
 		w := (1 + n%5) * s.lanes
-		s.substitute(w, o.floats(size(s.lanes, s.lanes, s.lanes+gap)), s.lanes+gap, o.floats(size(s.lanes, w, w+gap)), w+gap)
+		s.forward(w, o.floats(size(s.lanes, s.lanes, s.lanes+gap)), s.lanes+gap, o.floats(size(s.lanes, w, w+gap)), w+gap)
+	},
+	"backward": func(s set, o *operands, _, n, gap int) {
+		w := (1 + n%5) * s.lanes
+		s.backward(w, o.floats(size(s.lanes, s.lanes, s.lanes+gap)), s.lanes+gap, o.floats(size(s.lanes, w, w+gap)), w+gap)
+	},
+	"contrast": func(s set, o *operands, _, n, _ int) {
+		s.contrast(o.floats(n), o.floats(n), o.floats(n), o.floats(n), o.floats(n), .3, .7)
 	},
 	"dot": func(s set, o *operands, _, n, _ int) { o.floats(1)[0] = s.dot(o.floats(n), o.floats(n)) },
 	"dots": func(s set, o *operands, m, n, gap int) {

@@ -8,7 +8,10 @@ package kernel
 func tileAVX2(depth int, width int, sign float64, a []float64, aRow int, aStep int, b []float64, bStep int, c []float64, cRow int)
 
 //go:noescape
-func substituteAVX2(width int, r []float64, rRow int, b []float64, bRow int)
+func forwardAVX2(width int, r []float64, rRow int, b []float64, bRow int)
+
+//go:noescape
+func backwardAVX2(width int, r []float64, rRow int, b []float64, bRow int)
 
 //go:noescape
 func dotAVX2(x []float64, y []float64) float64
@@ -21,6 +24,9 @@ func combineAVX2(y []float64, sign float64, a []float64, aRow int, x []float64)
 
 //go:noescape
 func shiftAVX2(dst []float64, dstRow int, src []float64, srcRow int, origin []float64, scale []float64)
+
+//go:noescape
+func contrastAVX2(dst []float64, src []float64, origin []float64, mean []float64, squares []float64, share float64, scale float64)
 
 //go:noescape
 func scaleAddAVX2(z []float64, keep float64, x float64, y []float64)
@@ -47,7 +53,10 @@ func mulAddDDAVX2(zHi []float64, zLo []float64, keep float64, xHi []float64, xLo
 func tileAVX512(depth int, width int, sign float64, a []float64, aRow int, aStep int, b []float64, bStep int, c []float64, cRow int)
 
 //go:noescape
-func substituteAVX512(width int, r []float64, rRow int, b []float64, bRow int)
+func forwardAVX512(width int, r []float64, rRow int, b []float64, bRow int)
+
+//go:noescape
+func backwardAVX512(width int, r []float64, rRow int, b []float64, bRow int)
 
 //go:noescape
 func dotAVX512(x []float64, y []float64) float64
@@ -60,6 +69,9 @@ func combineAVX512(y []float64, sign float64, a []float64, aRow int, x []float64
 
 //go:noescape
 func shiftAVX512(dst []float64, dstRow int, src []float64, srcRow int, origin []float64, scale []float64)
+
+//go:noescape
+func contrastAVX512(dst []float64, src []float64, origin []float64, mean []float64, squares []float64, share float64, scale float64)
 
 //go:noescape
 func scaleAddAVX512(z []float64, keep float64, x float64, y []float64)

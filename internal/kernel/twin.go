@@ -10,7 +10,8 @@ import (
 func twins(lanes int) set {
 	s := set{
 		name: "Go", lanes: lanes,
-		dot: floats.Dot, dots: dotsGo, combine: combineGo, shift: shiftGo, scaleAdd: scaleAddGo, mulAdd: mulAddGo,
+		dot: floats.Dot, dots: dotsGo, combine: combineGo, shift: shiftGo, contrast: contrastGo,
+		scaleAdd: scaleAddGo, mulAdd: mulAddGo,
 		rotate: rotateGo, transpose: transposeGo,
 		dotDD: dotDDGo, scaleAddDD: scaleAddDDGo, mulAddDD: mulAddDDGo,
 	}
@@ -21,11 +22,20 @@ func twins(lanes int) set {
 			}
 		}
 	}
-	s.substitute = func(width int, r []float64, rRow int, b []float64, bRow int) {
+	s.forward = func(width int, r []float64, rRow int, b []float64, bRow int) {
 		for i := range lanes {
 			row := b[i*bRow:][:width]
 			for k := range i {
 				scaleAddGo(row, 1, -r[k*rRow+i], b[k*bRow:])
+			}
+			scaleAddGo(row, 0, 1/r[i*rRow+i], row)
+		}
+	}
+	s.backward = func(width int, r []float64, rRow int, b []float64, bRow int) {
+		for i := lanes - 1; i >= 0; i-- {
+			row := b[i*bRow:][:width]
+			for k := lanes - 1; k > i; k-- {
+				scaleAddGo(row, 1, -r[i*rRow+k], b[k*bRow:])
 			}
 			scaleAddGo(row, 0, 1/r[i*rRow+i], row)
 		}
@@ -96,6 +106,18 @@ func shiftGo(dst []float64, dstRow int, src []float64, srcRow int, origin, scale
 		for j, o := range origin {
 			to[j] = (from[j] - o) * s
 		}
+	}
+}
+
+func contrastGo(dst, src, origin, mean, squares []float64, share, scale float64) {
+	n := len(dst)
+	src, origin, mean, squares = src[:n], origin[:n], mean[:n], squares[:n]
+	for j := range dst {
+		d := (src[j] - origin[j]) - mean[j]
+		mean[j] += share * d
+		d *= scale
+		dst[j] = d
+		squares[j] += d * d
 	}
 }
 

@@ -2,7 +2,6 @@ package linalg
 
 import (
 	"github.com/blr/blr/internal/dd"
-	"github.com/blr/blr/internal/kernel"
 	"github.com/blr/blr/internal/parallel"
 )
 
@@ -80,23 +79,5 @@ func (a Arithmetic) addGram(sum Matrix, from, to int, fill func(block Matrix, fi
 func fillShared(rows Matrix, first int, fill func(block Matrix, first int)) {
 	parallel.Blocks(rows.Rows, 32, rows.cost(32*float64(rows.Rows*rows.Cols)), func(from, to int) {
 		fill(rows.View(from, 0, to-from, rows.Cols), first+from)
-	})
-}
-
-// RowGram returns ZZᵀ.
-func (a Arithmetic) RowGram(z Matrix) Matrix {
-	if !kernel.Vectorised() && !a.precise && z.Rows <= 256 {
-		// While the rows fit in the cache, gonum's inner products outrun a scalar tile.
-		return a.sumChunks(z.Cols, z.Rows, func(sum Matrix, from, to int) {
-			for j := from; j < to; j += 512 {
-				for i := range z.Rows {
-					below := z.View(i, j, z.Rows-i, min(512, to-j))
-					sum.Upper(i).addDots(1, below, below.Row(0))
-				}
-			}
-		})
-	}
-	return a.Gram(z.Cols, z.Rows, func(block Matrix, first int) {
-		block.SetTransposed(z.View(0, first, z.Rows, block.Rows))
 	})
 }

@@ -128,8 +128,12 @@ func TestCholeskyNamesTheFailedPivot(t *testing.T) {
 		for _, k := range []int{0, 5, 16, 149} {
 			g := gramOf(a, random(a, rng, 200, 150))
 			g.Set(k, k, dd.Of(-1))
-			if _, done := g.Cholesky(); done != k {
-				t.Errorf("failed at pivot %d, want %d", done, k)
+			least := k
+			if !a.Precise() {
+				least = max(0, k-leafSide+1) // gonum names only the block
+			}
+			if _, done := g.Cholesky(); done < least || done > k {
+				t.Errorf("failed at pivot %d, want %d to %d", done, least, k)
 			}
 		}
 	})

@@ -29,6 +29,8 @@ func (m Matrix) isVector() bool { return m.Stride == 1 }
 // Precise reports whether m is double-double.
 func (m *Matrix) Precise() bool { return m.gap != 0 }
 
+func (m *Matrix) arithmetic() Arithmetic { return Arithmetic{precise: m.Precise()} }
+
 // span views n elements of the storage.
 func (m *Matrix) span(at, n int) Vector { return Vector{m.Hi[at : at+n], m.gap} }
 
@@ -241,4 +243,21 @@ func (m Matrix) SetAffine(j int, y []float64, origin float64, scale Vector) {
 		m.Set(i, j, dd.Sum(v, -origin).Mul(scale.At(i)))
 		m.Set(i, j+1, scale.At(i))
 	}
+}
+
+// SetContrast takes one step of Helmert's contrasts. With d = (src − origin) − mean, it sets row i
+// to scale·d, adds share·d to mean, and adds the squares of the new row to squares. The source may
+// be the row itself. The origin is used as in Offset.
+func (m Matrix) SetContrast(i int, src []float64, origin, mean, squares Vector, share, scale dd.Float) {
+	row := m.Row(i)
+	if !m.Precise() && !origin.Precise() {
+		kernel.Contrast(row.Hi, src, origin.Hi, mean.Hi, squares.Hi, share.Hi, scale.Hi)
+		return
+	}
+	row.CopyFrom(Of(src))
+	row.Offset(origin)
+	row.Sub(mean)
+	mean.Add(share, row)
+	row.Scale(scale)
+	squares.AddSquares(row)
 }

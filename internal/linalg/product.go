@@ -15,6 +15,9 @@ const (
 	stripDepth = 128
 )
 
+// wholeTiles rounds n up to a multiple of the kernels' lanes.
+func wholeTiles(n int) int { return (n + kernel.Lanes() - 1) & -kernel.Lanes() }
+
 // product is the job c += sign·AB, where A[i][k] is element i·aRow + k·aStep of a.
 type product struct {
 	c, a, b     Matrix
@@ -124,7 +127,7 @@ func (p product) spread(work float64) {
 
 func (p *product) patch(top, left int) {
 	lanes := kernel.Lanes()
-	bottom, right := min(top+patchRows, p.c.Rows), min(left+patchCols, (p.c.Cols+lanes-1)&-lanes)
+	bottom, right := min(top+patchRows, p.c.Rows), min(left+patchCols, wholeTiles(p.c.Cols))
 	for k := 0; k < p.b.Rows; k += stripDepth {
 		depth := min(stripDepth, p.b.Rows-k)
 		strip := stripCols

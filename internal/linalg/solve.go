@@ -5,6 +5,10 @@ import (
 	"github.com/blr/blr/internal/parallel"
 )
 
+// solveCols is how many columns of B are solved together. With panelSide rows they stay in the
+// second-level cache.
+const solveCols = 4 * stripCols
+
 // SolveT replaces B by R⁻ᵀB.
 func (r Factor) SolveT(b Matrix) {
 	switch n := r.Rows; {
@@ -15,52 +19,9 @@ func (r Factor) SolveT(b Matrix) {
 		r.Part(0, panelSide).SolveT(top)
 		rest.AddTProduct(-1, r.View(0, panelSide, panelSide, n-panelSide), top)
 		r.Part(panelSide, n).SolveT(rest)
-	case b.Cols > patchRows && b.cost(float64(n*n/2)*float64(b.Cols)) >= parallel.Worthwhile:
-		r.solveTShared(b)
 	default:
-		r.solveTPanel(b)
+		r.byColumns(b, Factor.solveTPanel)
 	}
-}
-
-func (r Factor) solveTShared(b Matrix) {
-	parallel.Blocks(b.Cols, patchRows, parallel.Worthwhile, func(from, to int) {
-		r.solveTPanel(b.View(0, from, b.Rows, to-from))
-	})
-}
-
-// solveTPanel takes one tile's height of rows at a time: it subtracts the rows already solved,
-// then substitutes within the tile.
-func (r Factor) solveTPanel(b Matrix) {
-	lanes := kernel.Lanes()
-	job := product{c: b, a: r.Matrix, b: b, aRow: 1, aStep: r.Stride, sign: -1}
-	for j := 0; j < b.Cols; j += patchRows {
-		width := min(patchRows, (b.Cols-j+lanes-1)&-lanes)
-		for i := 0; i < r.Rows; i += lanes {
-			if i > 0 {
-				job.tile(i, j, 0, width, i)
-			}
-			if !b.Precise() {
-				kernel.Substitute(width, r.Hi[i*r.Stride+i:], r.Stride, b.Hi[i*b.Stride+j:], b.Stride)
-				continue
-			}
-			for k := i; k < min(i+lanes, r.Rows); k++ {
-				r.substituteRow(b.View(0, j, b.Rows, width), k, i, k, true)
-			}
-		}
-	}
-}
-
-// substituteRow solves for row k of B, given its rows [from, to).
-func (r Factor) substituteRow(b Matrix, k, from, to int, transposed bool) {
-	row := b.Row(k)
-	for i := from; i < to; i++ {
-		x := r.At(k, i)
-		if transposed {
-			x = r.At(i, k)
-		}
-		row.Add(x.Neg(), b.Row(i))
-	}
-	row.Scale(r.At(k, k).Inv())
 }
 
 // Solve replaces B by R⁻¹B.
@@ -68,101 +29,77 @@ func (r Factor) Solve(b Matrix) {
 	switch n := r.Rows; {
 	case b.isVector():
 		r.solveVector(b.Flat())
-	case n <= block:
-		for k := n - 1; k >= 0; k-- {
-			r.substituteRow(b, k, k+1, n, false)
-		}
+	case n > panelSide:
+		k := (n - 1) / panelSide * panelSide
+		rest, bottom := b.View(0, 0, k, b.Cols), b.View(k, 0, n-k, b.Cols)
+		r.Part(k, n).Solve(bottom)
+		rest.AddProduct(-1, r.View(0, k, k, n-k), bottom)
+		r.Part(0, k).Solve(rest)
 	default:
-		k := split(n)
-		top, rest := b.View(0, 0, k, b.Cols), b.View(k, 0, n-k, b.Cols)
-		r.Part(k, n).Solve(rest)
-		top.AddProduct(-1, r.View(0, k, k, n-k), rest)
-		r.Part(0, k).Solve(top)
+		r.byColumns(b, Factor.solvePanel)
 	}
 }
 
-func (r *Factor) solveTVector(v Vector) {
-	n := r.Rows
-	if v.Precise() {
-		for k := range n {
-			row := r.Upper(k)
-			x := v.At(k).Div(row.At(0))
-			v.Slice(k, n).Add(x.Neg(), row)
-			v.Set(k, x)
-		}
+// byColumns calls solve on solveCols columns of b at a time, widened to whole tiles.
+func (r Factor) byColumns(b Matrix, solve func(Factor, Matrix)) {
+	b.Cols = wholeTiles(b.Cols)
+	if work := b.cost(float64(r.Rows*r.Rows/2) * float64(b.Cols)); work >= parallel.Worthwhile {
+		r.shareColumns(b, work, solve)
 		return
 	}
-	x, i := v.Hi[:n], 0
-	for ; i+block <= n; i += block {
-		forward((*[block]float64)(x[i:]), r.Hi[i*r.Stride+i:], r.Stride)
-		if end := i + block; end < n {
-			kernel.Combine(x[end:], -1, r.Hi[i*r.Stride+end:], r.Stride, x[i:end])
-		}
+	for j := 0; j < b.Cols; j += solveCols {
+		solve(r, b.View(0, j, b.Rows, min(solveCols, b.Cols-j)))
 	}
-	for ; i < n; i++ {
-		row := r.Hi[i*r.Stride:][:n]
-		x[i] *= 1 / row[i]
-		for j := i + 1; j < n; j++ {
-			x[j] -= x[i] * row[j]
+}
+
+// shareColumns is apart from byColumns so that only large jobs move to the heap.
+func (r Factor) shareColumns(b Matrix, work float64, solve func(Factor, Matrix)) {
+	parallel.Blocks(b.Cols, solveCols, work, func(from, to int) { solve(r, b.View(0, from, b.Rows, to-from)) })
+}
+
+// solveTPanel takes one tile's height of rows at a time: it subtracts the rows already solved,
+// then substitutes within the tile.
+func (r Factor) solveTPanel(b Matrix) {
+	lanes := kernel.Lanes()
+	job := product{c: b, a: r.Matrix, b: b, aRow: 1, aStep: r.Stride, sign: -1}
+	for i := 0; i < r.Rows; i += lanes {
+		if i > 0 {
+			job.tile(i, 0, 0, b.Cols, i)
+		}
+		if !b.Precise() {
+			kernel.Forward(b.Cols, r.Hi[i*r.Stride+i:], r.Stride, b.Hi[i*b.Stride:], b.Stride)
+			continue
+		}
+		for k := i; k < min(i+lanes, r.Rows); k++ {
+			row := b.Row(k)
+			for known := i; known < k; known++ {
+				row.Add(r.At(known, k).Neg(), b.Row(known))
+			}
+			row.Scale(r.At(k, k).Inv())
 		}
 	}
 }
 
-func (r *Factor) solveVector(v Vector) {
-	n := r.Rows
-	if v.Precise() {
-		for k := n - 1; k >= 0; k-- {
-			known := v.Slice(k+1, n).Dot(r.Row(k).Slice(k+1, n))
-			v.Set(k, v.At(k).Sub(known).Div(r.At(k, k)))
+// solvePanel is solveTPanel from the bottom up.
+func (r Factor) solvePanel(b Matrix) {
+	lanes := kernel.Lanes()
+	job := product{c: b, a: r.Matrix, b: b, aRow: r.Stride, aStep: 1, sign: -1}
+	for i := wholeTiles(r.Rows) - lanes; i >= 0; i -= lanes {
+		end := min(i+lanes, r.Rows)
+		if end < r.Rows {
+			job.tile(i, 0, end, b.Cols, r.Rows-end)
 		}
-		return
-	}
-	x, whole := v.Hi[:n], n&^(block-1)
-	for i := n - 1; i >= whole; i-- {
-		row, rest := r.Hi[i*r.Stride:][:n], x[i]
-		for j := n - 1; j > i; j-- {
-			rest -= x[j] * row[j]
+		// In a ragged tile, the kernel would start from the padding.
+		if !b.Precise() && end == i+lanes {
+			kernel.Backward(b.Cols, r.Hi[i*r.Stride+i:], r.Stride, b.Hi[i*b.Stride:], b.Stride)
+			continue
 		}
-		x[i] = rest * (1 / row[i])
-	}
-	for i := whole - block; i >= 0; i -= block {
-		if end := i + block; end < n {
-			kernel.Dots(x[i:end], -1, r.Hi[i*r.Stride+end:], r.Stride, x[end:])
+		for k := end - 1; k >= i; k-- {
+			row := b.Row(k)
+			for known := k + 1; known < end; known++ {
+				row.Add(r.At(k, known).Neg(), b.Row(known))
+			}
+			row.Scale(r.At(k, k).Inv())
 		}
-		backward((*[block]float64)(x[i:]), r.Hi[i*r.Stride+i:], r.Stride)
 	}
-}
-
-// A solve with one vector waits on each unknown in turn. Written out for a block, the unknowns
-// stay in registers, and the reciprocals are ready before they are needed.
-
-func blockRows(r []float64, stride int) (r0, r1, r2, r3, r4, r5, r6, r7 *[block]float64) {
-	type row = *[block]float64
-	return row(r), row(r[stride:]), row(r[2*stride:]), row(r[3*stride:]), row(r[4*stride:]), row(r[5*stride:]), row(r[6*stride:]), row(r[7*stride:])
-}
-
-func forward(x *[block]float64, r []float64, stride int) {
-	r0, r1, r2, r3, r4, r5, r6, r7 := blockRows(r, stride)
-	x0 := x[0] * (1 / r0[0])
-	x1 := (x[1] - x0*r0[1]) * (1 / r1[1])
-	x2 := (x[2] - x0*r0[2] - x1*r1[2]) * (1 / r2[2])
-	x3 := (x[3] - x0*r0[3] - x1*r1[3] - x2*r2[3]) * (1 / r3[3])
-	x4 := (x[4] - x0*r0[4] - x1*r1[4] - x2*r2[4] - x3*r3[4]) * (1 / r4[4])
-	x5 := (x[5] - x0*r0[5] - x1*r1[5] - x2*r2[5] - x3*r3[5] - x4*r4[5]) * (1 / r5[5])
-	x6 := (x[6] - x0*r0[6] - x1*r1[6] - x2*r2[6] - x3*r3[6] - x4*r4[6] - x5*r5[6]) * (1 / r6[6])
-	x7 := (x[7] - x0*r0[7] - x1*r1[7] - x2*r2[7] - x3*r3[7] - x4*r4[7] - x5*r5[7] - x6*r6[7]) * (1 / r7[7])
-	x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7] = x0, x1, x2, x3, x4, x5, x6, x7
-}
-
-func backward(x *[block]float64, r []float64, stride int) {
-	r0, r1, r2, r3, r4, r5, r6, r7 := blockRows(r, stride)
-	x7 := x[7] * (1 / r7[7])
-	x6 := (x[6] - x7*r6[7]) * (1 / r6[6])
-	x5 := (x[5] - x7*r5[7] - x6*r5[6]) * (1 / r5[5])
-	x4 := (x[4] - x7*r4[7] - x6*r4[6] - x5*r4[5]) * (1 / r4[4])
-	x3 := (x[3] - x7*r3[7] - x6*r3[6] - x5*r3[5] - x4*r3[4]) * (1 / r3[3])
-	x2 := (x[2] - x7*r2[7] - x6*r2[6] - x5*r2[5] - x4*r2[4] - x3*r2[3]) * (1 / r2[2])
-	x1 := (x[1] - x7*r1[7] - x6*r1[6] - x5*r1[5] - x4*r1[4] - x3*r1[3] - x2*r1[2]) * (1 / r1[1])
-	x0 := (x[0] - x7*r0[7] - x6*r0[6] - x5*r0[5] - x4*r0[4] - x3*r0[3] - x2*r0[2] - x1*r0[1]) * (1 / r0[0])
-	x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7] = x0, x1, x2, x3, x4, x5, x6, x7
 }

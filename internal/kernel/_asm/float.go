@@ -61,8 +61,9 @@ func (v isa) tile() {
 	leave()
 }
 
-func (v isa) substitute() {
-	v.function("substitute", "func(width int, r []float64, rRow int, b []float64, bRow int)")
+// substitute solves for the rows of a tile, from the first or from the last.
+func (v isa) substitute(name string, fromLast bool) {
+	v.function(name, "func(width int, r []float64, rRow int, b []float64, bRow int)")
 	r, b := base("r"), base("b")
 	rRow, bRow := v.rows(stride("rRow")), v.rows(stride("bRow"))
 	one, bits := XMM(), GP64()
@@ -75,13 +76,19 @@ func (v isa) substitute() {
 		VDIVSD(rRow(r, i).Offset(8*i), one, x)
 		VBROADCASTSD(x, inverse[i])
 	}
+	order := make([]int, v.lanes)
+	for n := range order {
+		if order[n] = n; fromLast {
+			order[n] = v.lanes - 1 - n
+		}
+	}
 	while(integer("width"), v.lanes, func() {
 		x := make([]VecVirtual, v.lanes)
-		for i := range x {
+		for n, i := range order {
 			x[i] = v.vec()
 			VMOVUPD(bRow(b, i), x[i])
-			for k := range i {
-				VFNMADD231PD(v.broadcast(rRow(r, k).Offset(8*i)), x[k], x[i])
+			for _, k := range order[:n] {
+				VFNMADD231PD(v.broadcast(rRow(r, min(i, k)).Offset(8*max(i, k))), x[k], x[i])
 			}
 			VMULPD(inverse[i], x[i], x[i])
 			VMOVUPD(x[i], bRow(b, i))
@@ -175,6 +182,24 @@ func (v isa) shift() {
 		ADDQ(srcRow, src)
 		ADDQ(srcRow, ahead)
 		ADDQ(dstRow, dst)
+	})
+	leave()
+}
+
+func (v isa) contrast() {
+	v.function("contrast", "func(dst, src, origin, mean, squares []float64, share, scale float64)")
+	dst, src, origin, mean, squares := base("dst"), base("src"), base("origin"), base("mean"), base("squares")
+	share, scale := v.scalar("share"), v.scalar("scale")
+	v.each(length("dst"), func(c cursor) {
+		x, m, sum := c.load(src), c.load(mean), c.load(squares)
+		VSUBPD(c.load(origin), x, x)
+		VSUBPD(m, x, x)
+		VFMADD231PD(share, x, m)
+		VMULPD(scale, x, x)
+		VFMADD231PD(x, x, sum)
+		c.store(x, dst)
+		c.store(m, mean)
+		c.store(sum, squares)
 	})
 	leave()
 }

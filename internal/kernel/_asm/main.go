@@ -17,11 +17,13 @@ func main() {
 	}
 	for _, v := range []isa{{"AVX2", 4, masks}, {"AVX512", 8, masks}} {
 		v.tile()
-		v.substitute()
+		v.substitute("forward", false)
+		v.substitute("backward", true)
 		v.dot()
 		v.dots()
 		v.combine()
 		v.shift()
+		v.contrast()
 		v.scaleAdd()
 		v.mulAdd()
 		v.rotate()
