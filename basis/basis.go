@@ -10,6 +10,7 @@
 package basis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -23,6 +24,7 @@ import (
 )
 
 // Basis maps a row of inputs to a row of features. It is immutable, and safe for concurrent use.
+// It survives encoding/json and encoding/gob, so it can be saved beside the posterior that it feeds.
 type Basis struct {
 	parts    []part
 	features int
@@ -31,22 +33,23 @@ type Basis struct {
 	err      error
 }
 
-// part writes some features from some columns of the input.
-type part struct {
-	columns  []int
-	features int
-	expand   func(dst, x []float64)
+// family is one kind of features, with its parameters.
+type family interface {
+	// expand writes the features of x to dst. They do not overlap.
+	expand(dst, x []float64)
+	// record returns the arguments that make it again.
+	record() partRecord
 }
 
-// mostValues limits a matrix or a table of frequencies to 8 GiB.
-const mostValues = 1 << 30
+// part writes some features from some columns of the input.
+type part struct {
+	family
+	inputs, features int
+	columns          []int // nil for the first inputs, in order
+}
 
-func leaf(inputs, features int, expand func(dst, x []float64)) Basis {
-	columns := make([]int, inputs)
-	for j := range columns {
-		columns[j] = j
-	}
-	return Basis{parts: []part{{columns, features, expand}}, features: features, inputs: inputs}
+func leaf(f family, inputs, features int) Basis {
+	return Basis{parts: []part{{family: f, inputs: inputs, features: features}}, features: features, inputs: inputs}
 }
 
 func failed(kind error, format string, args ...any) Basis {
@@ -58,18 +61,23 @@ func (b Basis) Len() int { return b.features }
 
 // On returns b applied to the given columns of a wider row. With [Concat] it makes additive models.
 func (b Basis) On(columns ...int) Basis {
-	if b.err = b.check(len(columns)); b.err != nil {
-		return b
+	if err := b.check(len(columns)); err != nil {
+		return Basis{err: err}
 	}
-	b.parts, b.inputs, b.open = slices.Clone(b.parts), 0, true
+	b.inputs, b.open = 0, true
 	for _, column := range columns {
-		if column < 0 {
-			return failed(fault.ErrValue, "On was given column %d", column)
+		if err := checkColumn(column); err != nil {
+			return Basis{err: err}
 		}
 		b.inputs = max(b.inputs, column+1)
 	}
+	b.parts, columns = slices.Clone(b.parts), slices.Clone(columns)
 	for k, p := range b.parts {
-		b.parts[k].columns = make([]int, len(p.columns))
+		if p.columns == nil {
+			b.parts[k].columns = columns[:p.inputs]
+			continue
+		}
+		b.parts[k].columns = make([]int, p.inputs)
 		for i, j := range p.columns {
 			b.parts[k].columns[i] = columns[j]
 		}
@@ -81,13 +89,22 @@ func (b Basis) On(columns ...int) Basis {
 func Concat(bases ...Basis) Basis {
 	all := Basis{open: true}
 	for _, b := range bases {
-		all.parts, all.features = append(all.parts, b.parts...), all.features+b.features
 		all.inputs, all.open = max(all.inputs, b.inputs), all.open && b.open
 	}
+	parts := 0
 	for k, b := range bases {
-		if err := b.check(all.inputs); err != nil {
+		err := cmp.Or(b.check(all.inputs), checkJoin(all.features, b.features))
+		if parts += len(b.parts); err == nil && parts > maxParts {
+			err = fault.New(fault.ErrTooLarge, "the basis has %d parts, and the limit is %d", parts, maxParts)
+		}
+		if err != nil {
 			return Basis{err: fmt.Errorf("%w (argument %d of Concat)", err, k)}
 		}
+		all.features += b.features
+	}
+	all.parts = slices.Grow(all.parts, parts)
+	for _, b := range bases {
+		all.parts = append(all.parts, b.parts...)
 	}
 	return all
 }
@@ -135,9 +152,12 @@ var errOverflow = fault.New(fault.ErrValue, "x is so far outside the basis's ran
 func (b *Basis) expand(scratch linalg.Arithmetic, dst, x []float64) bool {
 	at := 0
 	for _, p := range b.parts {
-		chosen := scratch.Floats(len(p.columns))
-		for i, j := range p.columns {
-			chosen[i] = x[j]
+		chosen := x[:p.inputs]
+		if p.columns != nil {
+			chosen = scratch.Floats(p.inputs)
+			for i, j := range p.columns {
+				chosen[i] = x[j]
+			}
 		}
 		p.expand(dst[at:at+p.features], chosen)
 		at += p.features
@@ -145,17 +165,24 @@ func (b *Basis) expand(scratch linalg.Arithmetic, dst, x []float64) bool {
 	return !slices.ContainsFunc(dst, func(v float64) bool { return !fault.Finite(v) })
 }
 
+const (
+	// blockFeatures is the most features in one block of rows, so that wide rows are shared out too.
+	blockFeatures = 1 << 15
+	// parallelFeatures is the fewest features, at 2 to 5 ns each, that repay waking another core.
+	parallelFeatures = 1e4
+)
+
 // Matrix returns the features of each row of x. A single input is a column, such as a mat.VecDense.
-// A result of more than 2³⁰ values is refused.
+// A result of more than 2³⁰ values, or 2²⁶ on a 32-bit system, is refused.
 func (b Basis) Matrix(x mat.Matrix) (*mat.Dense, error) {
 	table, err := data.NewTable("x", x)
-	if err == nil {
-		err = b.check(table.Cols)
+	if err != nil {
+		return nil, err
 	}
-	values := float64(table.Rows) * float64(b.features)
-	if err == nil && values > mostValues {
-		err = fault.New(fault.ErrTooLarge, "%d rows of %d features are more than 2³⁰ values; expand them in batches, into a Summary", table.Rows, b.features)
-	}
+	err = cmp.Or(
+		fault.Array(1, table.Cols, "a row of x", "pass only the columns that the basis uses"),
+		b.check(table.Cols),
+		fault.Array(table.Rows, b.features, "the matrix of features", "expand the rows in batches, into a Summary"))
 	if err == nil {
 		err = table.CheckFinite("x")
 	}
@@ -164,8 +191,9 @@ func (b Basis) Matrix(x mat.Matrix) (*mat.Dense, error) {
 	}
 	h := mat.NewDense(table.Rows, b.features, nil)
 	var overflown atomic.Bool
-	size := max(1, min(table.BlockRows(), 32768/b.features))
-	table.EachBlock(linalg.Float64, linalg.Float64.Vector(table.Cols), size, parallel.Worthwhile*values/1e4, func(scratch linalg.Arithmetic, block linalg.Matrix, first int) {
+	size := max(1, min(table.BlockRows(), blockFeatures/b.features))
+	work := parallel.Worthwhile * float64(table.Rows*b.features) / parallelFeatures
+	table.EachBlock(linalg.Float64, linalg.Float64.Vector(table.Cols), size, work, func(scratch linalg.Arithmetic, block linalg.Matrix, first int) {
 		for i := range block.Rows {
 			if scratch.Reset(); !b.expand(scratch, h.RawRowView(first+i), block.Row(i).Hi) {
 				overflown.Store(true)

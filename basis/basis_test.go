@@ -29,17 +29,51 @@ func TestClosedForms(t *testing.T) {
 		basis   Basis
 		x, want vec
 	}{
-		"Legendre":     {Polynomial(4, 10, 30), vec{20 + 10*u}, vec{u, (3*u*u - 1) / 2, (5*u*u - 3) * u / 2, (35*u*u*u*u - 30*u*u + 3) / 8}},
-		"cubic":        {BSpline(6, 3, 0, 3), vec{1 + u}, vec{0, (1 - u) * (1 - u) * (1 - u) / 6, (3*u*u*u - 6*u*u + 4) / 6, (-3*u*u*u + 3*u*u + 3*u + 1) / 6, u * u * u / 6, 0}},
-		"its top end":  {BSpline(5, 3, 0, 1), vec{1}, vec{0, 0, 1.0 / 6, 4.0 / 6, 1.0 / 6}},
-		"beyond it":    {BSpline(3, 1, 0, 2), vec{-1}, vec{2, -1, 0}},
-		"steps":        {BSpline(3, 0, 0, 3), vec{1.5}, vec{0, 1, 0}},
-		"a timestamp":  {Fourier(3, 86400), vec{86400*20000 + 7200}, vec{0.5, math.Sqrt(0.75), math.Sqrt(0.75), 0.5, 1, 0}},
-		"radial":       {Radial(mat.NewDense(2, 2, vec{0, 0, 3, 4}), 5), vec{3, 4}, vec{math.Exp(-0.5), 1}},
-		"concatenated": {Concat(Constant(), Linear(3), Concat(Polynomial(1, 0, 2).On(1), Linear(2)).On(2, 0)), vec{5, 6, 7}, vec{1, 5, 6, 7, 4, 7, 5}},
+		"Legendre":       {Polynomial(4, 10, 30), vec{20 + 10*u}, vec{u, (3*u*u - 1) / 2, (5*u*u - 3) * u / 2, (35*u*u*u*u - 30*u*u + 3) / 8}},
+		"cubic":          {BSpline(6, 3, 0, 3), vec{1 + u}, vec{0, (1 - u) * (1 - u) * (1 - u) / 6, (3*u*u*u - 6*u*u + 4) / 6, (-3*u*u*u + 3*u*u + 3*u + 1) / 6, u * u * u / 6, 0}},
+		"its top end":    {BSpline(5, 3, 0, 1), vec{1}, vec{0, 0, 1.0 / 6, 4.0 / 6, 1.0 / 6}},
+		"beyond it":      {BSpline(3, 1, 0, 2), vec{-1}, vec{2, -1, 0}},
+		"a cubic above":  {BSpline(5, 3, 0, 2), vec{5}, vec{0, 0, 1.0/6 - 1.5, 4.0 / 6, 1.0/6 + 1.5}},
+		"a cubic below":  {BSpline(5, 3, 0, 2), vec{-1}, vec{1.0/6 + 0.5, 4.0 / 6, 1.0/6 - 0.5, 0, 0}},
+		"a huge integer": {Fourier(1, 12), vec{12<<49 + 1}, vec{0.5, math.Sqrt(0.75)}},
+		"steps":          {BSpline(3, 0, 0, 3), vec{1.5}, vec{0, 1, 0}},
+		"a timestamp":    {Fourier(3, 86400), vec{86400*20000 + 7200}, vec{0.5, math.Sqrt(0.75), math.Sqrt(0.75), 0.5, 1, 0}},
+		"radial":         {Radial(mat.NewDense(2, 2, vec{0, 0, 3, 4}), 5), vec{3, 4}, vec{math.Exp(-0.5), 1}},
+		"concatenated":   {Concat(Constant(), Linear(3), Concat(Polynomial(1, 0, 2).On(1), Linear(2)).On(2, 0)), vec{5, 6, 7}, vec{1, 5, 6, 7, 4, 7, 5}},
 	} {
 		if got := must(c.basis.Row(nil, c.x)); !floats.EqualApprox(got, c.want, 1e-14) || c.basis.Len() != len(c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestWholeNumbersFallInTheirOwnStep(t *testing.T) {
+	for count := 1; count < 100; count++ {
+		for x := range count {
+			if must(BSpline(count, 0, 0, float64(count)).Row(nil, vec{float64(x)}))[x] != 1 {
+				t.Fatalf("%d is not in step %d of %d", x, x, count)
+			}
+		}
+	}
+}
+
+func TestQuarterTurnsAreExact(t *testing.T) {
+	quarters := [4][2]float64{{0, 1}, {1, 0}, {0, -1}, {-1, 0}}
+	for name, c := range map[string]struct {
+		steps          int // in a period
+		period, origin float64
+	}{
+		"months": {12, 12, 0}, "years": {12, 1, 1958}, "radians": {24, 2 * math.Pi, 0}, "Julian days": {24, 1, 2460000},
+		"seconds": {48, 86400, 86400 * 20000}, "weeks": {52, 365.25, 0}, "minutes": {1440, 24, -240},
+	} {
+		b := Fourier(c.steps/2, c.period)
+		for i := range 2000 {
+			row := must(b.Row(nil, vec{c.origin + float64(i)*(c.period/float64(c.steps))}))
+			for k := 1; k <= c.steps/2; k++ {
+				if got := [2]float64(row[2*k-2:]); 4*k*i%c.steps == 0 && got != quarters[4*k*i/c.steps%4] {
+					t.Fatalf("%s: harmonic %d at step %d is %v", name, k, i, got)
+				}
+			}
 		}
 	}
 }
@@ -106,7 +140,18 @@ func TestRandomFeaturesApproachTheGaussianProcess(t *testing.T) {
 	}
 }
 
+// lazy is a matrix that must be refused before it is read.
+type lazy struct{ rows, cols int }
+
+func (m lazy) Dims() (int, int)    { return m.rows, m.cols }
+func (m lazy) T() mat.Matrix       { return mat.Transpose{Matrix: m} }
+func (m lazy) At(int, int) float64 { panic("read") }
+
 func TestBadInputIsAnError(t *testing.T) {
+	doubled := Constant()
+	for range 40 {
+		doubled = Concat(doubled, doubled)
+	}
 	row := func(b Basis, x ...float64) error { _, err := b.Row(nil, x); return err }
 	matrix := func(b Basis, x mat.Matrix) error { _, err := b.Matrix(x); return err }
 	for _, c := range []struct {
@@ -127,6 +172,16 @@ func TestBadInputIsAnError(t *testing.T) {
 		{row(Linear(1).On(-1), 1), blr.ErrValue, "column -1"},
 		{row(Linear(1).On(2), 1, 2), blr.ErrShape, "3 inputs"},
 		{row(Linear(1<<30), 1), blr.ErrTooLarge, "limit"},
+		{row(Concat(slices.Repeat([]Basis{Polynomial(1<<24, 0, 1)}, 256)...), 1), blr.ErrTooLarge, "limit on a row"},
+		{row(doubled), blr.ErrTooLarge, "parts"},
+		{row(Polynomial(math.MaxInt, 0, 1), 1), blr.ErrTooLarge, "degree"},
+		{row(BSpline(1<<24, 1<<23, 0, 1), 1), blr.ErrTooLarge, "degree"},
+		{row(Fourier(math.MaxInt, 1), 1), blr.ErrTooLarge, "harmonics"},
+		{row(Linear(1).On(math.MaxInt), 1), blr.ErrTooLarge, "column"},
+		{row(RandomFourier(1<<20, 1<<20, 1, rand.NewPCG(1, 2)), 1), blr.ErrTooLarge, "fewer"},
+		{row(Radial(lazy{1 << 20, 1 << 20}, 1), 1), blr.ErrTooLarge, "centres"},
+		{matrix(Constant(), lazy{10, math.MaxInt}), blr.ErrTooLarge, "a row of x"},
+		{matrix(Linear(1), lazy{math.MaxInt, 1}), blr.ErrTooLarge, "batches"},
 		{row(Radial(nil, 1), 1), blr.ErrShape, "centres"},
 		{row(RandomFourier(1, 2, 1, nil), 1), blr.ErrValue, "src"},
 		{matrix(Linear(1), nil), blr.ErrShape, "nil"},

@@ -1,6 +1,7 @@
 package basis_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"log"
 	"math"
@@ -56,4 +57,18 @@ func ExampleRandomFourier() {
 	// Output:
 	// sd at 3: 0.1
 	// sd at 30: 1.0
+}
+
+func ExampleBasis_MarshalJSON() {
+	saved := must(json.Marshal(basis.Fourier(1, 24).On(1)))
+	fmt.Println(string(saved))
+
+	var b basis.Basis
+	if err := json.Unmarshal(saved, &b); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(must(b.Row(nil, []float64{10, 6})))
+	// Output:
+	// {"Version":1,"Inputs":2,"Parts":[{"Kind":"Fourier","On":[1],"Harmonics":1,"Period":24}]}
+	// [1 0]
 }
