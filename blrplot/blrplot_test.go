@@ -115,6 +115,9 @@ func TestBadInputIsAnError(t *testing.T) {
 		{of(Fit(post, nil, nil, Curve{})), blr.ErrValue},
 		{of(Fit(post, vec{math.NaN()}, vec{1}, Curve{})), blr.ErrValue},
 		{of(Fit(post, x, y, Curve{Draws: -1})), blr.ErrValue},
+		{of(Fit(post, x, y, Curve{Weights: y[:2]})), blr.ErrShape},
+		{of(Fit(post, x, y, Curve{Weights: vec{1, 1, -1, 1}})), blr.ErrValue},
+		{of(Fit(post, x, vec{1e308, -1e308, 0, 0}, Curve{})), blr.ErrValue},
 		{of(Coefficients(new(blr.Posterior), nil)), blr.ErrShape},
 		{of(Ellipses(post, 0, 2, nil)), blr.ErrValue},
 		{of(Residuals(v, nil, y[:2])), blr.ErrShape},
@@ -133,5 +136,25 @@ func TestTheCoreLinksOnlyGonum(t *testing.T) {
 		if !slices.Contains([]string{"github.com/blr/blr", "gonum.org/v1/gonum", "golang.org/x/sys"}, module) {
 			t.Errorf("importing blr links %s", module)
 		}
+	}
+}
+
+// The figures are those of R's predict.lm, with weights.
+func TestWeightedRowsGetTheirOwnIntervals(t *testing.T) {
+	x, y, curve := vec{1, 2, 3, 4, 5, 6}, vec{1, 3, 2, 5, 4, 40}, Curve{Weights: vec{4, 2, 1, 0.5, 0.25, 0}}
+	m := blr.Model{PriorCov: blr.Flat(), UnknownNoise: true, Intercept: true}
+	post := must(m.Fit(mat.NewVecDense(len(x), x), y, curve.Weights))
+	want := bars{
+		{1, -1.1160932823, 3.5403357065}, {2, -0.5868992578, 4.8899295608}, {3, -0.8035812355, 6.9853994173}, {4, -1.5725341514, 9.6331402120}, {5, -2.9110807314, 12.8504746708},
+	}
+	near := func(a, b bar) bool { return a.x == b.x && math.Abs(a.lo-b.lo)+math.Abs(a.hi-b.hi) < 1e-8 }
+	if got := must(curve.bars(post, x)); !slices.EqualFunc(got, want, near) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	requireRange(t, "the bars", must(Fit(post, x, y, curve)).Y, want[4].lo, 40)
+
+	curve.Weights[5] = 1e-20
+	if axis := must(Fit(post, x, y, curve)).Y; axis.Max > 80 {
+		t.Errorf("a row of tiny weight stretches the axis to %v", axis.Max)
 	}
 }

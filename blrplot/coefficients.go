@@ -19,6 +19,9 @@ func featuresOf(post *blr.Posterior) int {
 	return post.Dim()
 }
 
+// mostNames is as many lines of text as fit down a page.
+const mostNames = 40
+
 // Coefficients draws each feature's coefficient with its 95% interval, and leaves out the
 // intercept. Up to 40 are listed by name; more run along the horizontal axis by index.
 func Coefficients(post *blr.Posterior, names []string) (*plot.Plot, error) {
@@ -26,9 +29,9 @@ func Coefficients(post *blr.Posterior, names []string) (*plot.Plot, error) {
 		return nil, errNoPosterior
 	}
 	const valueLabel = "coefficient, with 95% interval"
-	n, c, weight := featuresOf(post), newCanvas("feature", valueLabel), 0.35
+	n, c, weight := featuresOf(post), newCanvas("feature", valueLabel), 0.45
 	at := func(j, value float64) plotter.XY { return plotter.XY{X: j, Y: value} }
-	if n <= 40 {
+	if n <= mostNames {
 		c, weight = newCanvas(valueLabel, ""), 1
 		at = func(j, value float64) plotter.XY { return plotter.XY{X: value, Y: -j} }
 		var ticks plot.ConstantTicks
@@ -63,7 +66,6 @@ func Ellipses(post *blr.Posterior, i, j int, names []string) (*plot.Plot, error)
 	}
 	a, b, n := post.Coef(i), post.Coef(j), featuresOf(post)
 	c := newCanvas(label.Coefficient(names, i, n), label.Coefficient(names, j, n))
-	c.Legend.Left = r >= 0 // the empty corner
 	for k, mass := range []float64{level, 0.5} {
 		radius := math.Sqrt(-2 * math.Log1p(-mass))
 		if a.DF > 0 {
@@ -73,7 +75,7 @@ func Ellipses(post *blr.Posterior, i, j int, names []string) (*plot.Plot, error)
 			sin, cos := math.Sincos(2 * math.Pi * float64(k) / 200)
 			return a.Mean + radius*a.Scale*cos, b.Mean + radius*b.Scale*(r*cos+math.Sqrt(1-r*r)*sin)
 		})
-		c.Legend.Add(fmt.Sprintf("%.0f%%", 100*mass), c.area(outline, faded(blue, 0.2+0.25*float64(k))))
+		c.Legend.Add(fmt.Sprintf("%.0f%%", 100*mass), c.area(outline, faded(blue, 0.2+0.3*float64(k))))
 		c.line(outline, blue, 0.6)
 	}
 	return c.done()

@@ -2,8 +2,8 @@ package blrplot
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -25,78 +25,132 @@ type Curve struct {
 	Draws int
 	// Src is their source. Nil gives the same curves every time.
 	Src rand.Source
+	// Weights are those of the data, after a weighted fit. No one band then suits every row, so
+	// each gets a bar for its own predictive interval. A row of weight zero gets none.
+	Weights []float64
 }
 
+const (
+	// gridSize gives a curve about one point for each pixel.
+	gridSize = 1000
+	// mostDraws is far more curves than the eye can tell apart.
+	mostDraws = 1000
+)
+
+var observedTint, latentTint = faded(blue, 0.18), faded(blue, 0.4)
+
 // Fit draws the data, the posterior mean, its 95% credible band, and the 95% band for a new
-// observation. The data may be empty if the curve has a range.
+// observation of weight one. After a weighted fit, set the curve's Weights. The data may be empty
+// if the curve has a range.
 func Fit(post *blr.Posterior, x, y []float64, curve Curve) (*plot.Plot, error) {
 	if post == nil {
 		return nil, errNoPosterior
 	}
-	grid, features, err := curve.grid(x, y)
+	if err := curve.check(x, y); err != nil {
+		return nil, err
+	}
+	grid, err := curve.grid(x)
 	if err != nil {
 		return nil, err
 	}
-	predictions, err := post.PredictRows(nil, features)
+	features, predictions, err := curve.predict(post, grid)
 	if err != nil {
 		return nil, err
 	}
-	trace := func(at func(i int) float64) plotter.XYs {
-		return points(len(grid), func(i int) (float64, float64) { return grid[i], at(i) })
-	}
-	band := func(of func(blr.Prediction) blr.Dist) plotter.XYs {
-		back := trace(func(i int) float64 { return of(predictions[i]).Quantile((1 - level) / 2) })
-		slices.Reverse(back)
-		return append(trace(func(i int) float64 { return of(predictions[i]).Quantile((1 + level) / 2) }), back...)
+	bars, err := curve.bars(post, x)
+	if err != nil {
+		return nil, err
 	}
 
 	c := newCanvas("x", "y")
-	observed := c.area(band(func(p blr.Prediction) blr.Dist { return p.Observed }), faded(blue, 0.15))
-	latent := c.area(band(func(p blr.Prediction) blr.Dist { return p.Latent }), faded(blue, 0.3))
-	c.dots(points(len(x), func(i int) (float64, float64) { return x[i], y[i] }), black)
-	src := cmp.Or[rand.Source](curve.Src, rand.NewPCG(1, 2))
-	var sampled *plotter.Line
-	for range curve.Draws {
-		theta, intercept := append(post.Rand(nil, src), 0), features.RawMatrix().Cols
-		sampled = c.line(trace(func(i int) float64 {
-			return floats.Dot(features.RawRowView(i), theta[:intercept]) + theta[intercept]
-		}), faded(amber, 0.8), 0.6)
+	var observed plot.Thumbnailer = bars
+	if len(curve.Weights) == 0 {
+		observed = c.band(grid, func(i int) blr.Dist { return predictions[i].Observed }, observedTint)
+	} else {
+		c.Add(bars)
 	}
-	c.Legend.Left = predictions[0].Latent.Mean <= predictions[len(grid)-1].Latent.Mean // the emptier corner
-	c.Legend.Add("mean", c.line(trace(func(i int) float64 { return predictions[i].Latent.Mean }), blue, 1))
-	c.Legend.Add("95% credible", latent)
-	c.Legend.Add("95% predictive", observed)
+	latent := c.band(grid, func(i int) blr.Dist { return predictions[i].Latent }, latentTint)
+	c.dots(points(len(x), func(i int) (float64, float64) { return x[i], y[i] }), black)
+	sampled := c.draws(post, grid, features, curve)
+	mean := c.line(points(len(grid), func(i int) (float64, float64) { return grid[i], predictions[i].Latent.Mean }), blue, 1)
+	bars.stretch(&c.Y)
+
+	c.Legend.Add("mean", mean)
 	if sampled != nil {
 		c.Legend.Add("draws", sampled)
+	}
+	c.Legend.Add("95% credible", latent)
+	c.Legend.Add("95% predictive", observed)
+	if len(curve.Weights) == 0 {
+		// A posterior does not say whether its rows had weights, so the picture states what it assumes.
+		c.Legend.Add("at weight 1")
 	}
 	return c.done()
 }
 
-// grid checks the arguments, and returns the inputs to draw at and their features.
-func (c Curve) grid(x, y []float64) (grid []float64, features *mat.Dense, err error) {
-	if err := cmp.Or(fault.AllFinite("x", x), fault.AllFinite("y", y)); err != nil {
-		return nil, nil, err
+func (c Curve) check(x, y []float64) error {
+	switch {
+	case len(x) != len(y):
+		return fault.New(fault.ErrShape, "x has %d elements, but y has %d", len(x), len(y))
+	case len(c.Weights) != 0 && len(c.Weights) != len(x):
+		return fault.New(fault.ErrShape, "x has %d elements, but Weights has %d", len(x), len(c.Weights))
+	case c.Draws < 0 || c.Draws > mostDraws:
+		return fault.New(fault.ErrValue, "Draws is %d; it must lie between 0 and %d", c.Draws, mostDraws)
 	}
+	return cmp.Or(fault.AllFinite("x", x), fault.AllFinite("y", y), fault.AllNonNegative("Weights", c.Weights))
+}
+
+// grid returns the inputs to draw at.
+func (c Curve) grid(x []float64) ([]float64, error) {
 	if c.From == c.To && len(x) > 0 {
 		c.From, c.To = floats.Min(x), floats.Max(x)
 	}
-	switch {
-	case len(x) != len(y):
-		return nil, nil, fault.New(fault.ErrShape, "x has %d elements, but y has %d", len(x), len(y))
-	case !(c.From < c.To) || !fault.Finite(c.To-c.From):
-		return nil, nil, fault.New(fault.ErrValue, "there is no range to draw from %v to %v; set From and To", c.From, c.To)
-	case c.Draws < 0 || c.Draws > 1000:
-		return nil, nil, fault.New(fault.ErrValue, "Draws is %d; it must lie between 0 and 1,000", c.Draws)
+	if !(c.From < c.To) || !fault.Finite(c.To-c.From) {
+		return nil, fault.New(fault.ErrValue, "there is no range to draw from %v to %v; set From and To", c.From, c.To)
 	}
-	grid = floats.Span(make([]float64, 1000), c.From, c.To)
-	features, err = cmp.Or(c.Basis, new(basis.Linear(1))).Matrix(mat.NewVecDense(len(grid), grid))
-	return grid, features, err
+	return floats.Span(make([]float64, gridSize), c.From, c.To), nil
 }
 
-func points(n int, at func(i int) (x, y float64)) plotter.XYs {
-	xys := make(plotter.XYs, n)
-	for i := range xys {
-		xys[i].X, xys[i].Y = at(i)
+func (c Curve) predict(post *blr.Posterior, inputs []float64) (*mat.Dense, []blr.Prediction, error) {
+	features, err := cmp.Or(c.Basis, new(basis.Linear(1))).Matrix(mat.NewVecDense(len(inputs), inputs))
+	if err != nil {
+		return nil, nil, err
 	}
-	return xys
+	predictions, err := post.PredictRows(nil, features)
+	return features, predictions, err
+}
+
+// bars returns the predictive interval of each weighted row.
+func (c Curve) bars(post *blr.Posterior, x []float64) (bars, error) {
+	if len(c.Weights) == 0 {
+		return nil, nil
+	}
+	_, predictions, err := c.predict(post, x)
+	if err != nil {
+		return nil, err
+	}
+	var all bars
+	noise, _ := post.Noise()
+	for i, weight := range c.Weights {
+		if weight == 0 {
+			continue
+		}
+		d := predictions[i].Latent
+		d.Scale = math.Hypot(d.Scale, math.Sqrt(noise/weight))
+		lo, hi := d.Interval(level)
+		all = append(all, bar{x[i], lo, hi})
+	}
+	return all, nil
+}
+
+// draws adds curves from the posterior, and returns the last.
+func (c *canvas) draws(post *blr.Posterior, grid []float64, features *mat.Dense, curve Curve) (last *plotter.Line) {
+	src, n := cmp.Or[rand.Source](curve.Src, rand.NewPCG(1, 2)), features.RawMatrix().Cols
+	for range curve.Draws {
+		theta := append(post.Rand(nil, src), 0) // theta[n] is the intercept, or else this zero
+		last = c.line(points(len(grid), func(i int) (float64, float64) {
+			return grid[i], floats.Dot(features.RawRowView(i), theta[:n]) + theta[n]
+		}), faded(amber, 0.8), 0.6)
+	}
+	return last
 }

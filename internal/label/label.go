@@ -8,15 +8,20 @@ import (
 )
 
 // Coefficient returns the name of coefficient j, which is the intercept if j equals features.
-// A name that would break a table or an SVG file, such as one with a newline, is quoted.
 func Coefficient(names []string, j, features int) string {
 	switch {
 	case j == features:
 		return "(intercept)"
 	case j >= len(names) || names[j] == "":
 		return "x" + strconv.Itoa(j)
-	case !utf8.ValidString(names[j]) || strings.ContainsFunc(names[j], func(r rune) bool { return !strconv.IsGraphic(r) }):
-		return strconv.QuoteToGraphic(names[j])
 	}
-	return names[j]
+	return Text(names[j])
+}
+
+// Text returns a user's name, quoted if it would break a table or an SVG file, as a newline would.
+func Text(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return strconv.QuoteToGraphic(name)
+	}
+	return name
 }

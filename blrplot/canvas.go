@@ -1,7 +1,3 @@
-// Package blrplot draws posteriors and their checks with gonum/plot. Each function returns a plot
-// that can be edited further, and saved in any format that gonum/plot has.
-//
-// Errors wrap those of package blr.
 package blrplot
 
 import (
@@ -28,9 +24,10 @@ var (
 	errNoPosterior = fault.New(fault.ErrShape, "the posterior is nil or empty")
 )
 
-func faded(c color.NRGBA, opacity float64) color.NRGBA {
-	c.A = uint8(255 * opacity)
-	return c
+// faded mixes c with white. It stays opaque, since EPS and PDF darken a translucent colour.
+func faded(c color.NRGBA, strength float64) color.NRGBA {
+	mix := func(v uint8) uint8 { return 0xff - uint8(strength*float64(0xff-v)) }
+	return color.NRGBA{R: mix(c.R), G: mix(c.G), B: mix(c.B), A: 0xff}
 }
 
 // canvas is a plot in the making. It keeps the first error, which gonum/plot gives for a
@@ -43,13 +40,13 @@ type canvas struct {
 func newCanvas(xLabel, yLabel string) *canvas {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = xLabel, yLabel
-	p.Legend.Top, p.Legend.Left = true, true
-	// Whatever the application's default, a name such as "$x" must not be read as LaTeX.
-	p.TextHandler = text.Plain{Fonts: font.DefaultCache}
+	p.X.Tick.Marker, p.Y.Tick.Marker = roundTicks{}, roundTicks{}
+	p.TextHandler = literal{text.Plain{Fonts: font.DefaultCache}}
 	for _, style := range []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label, &p.Legend.TextStyle} {
 		style.Handler, style.Font.Variant = p.TextHandler, "Sans"
 	}
-	p.Legend.TextStyle.Font.Size = 10
+	p.Legend.Top, p.Legend.TextStyle.Font.Size, p.Legend.ThumbnailWidth, p.Legend.Padding = true, 9, 12, 2
+	p.Add(legendMargin{})
 	return &canvas{Plot: p}
 }
 
@@ -68,21 +65,31 @@ func (c *canvas) line(points plotter.XYs, colour color.Color, width vg.Length, d
 }
 
 func (c *canvas) area(outline plotter.XYs, colour color.Color) *plotter.Polygon {
-	area := &plotter.Polygon{XYs: []plotter.XYs{outline}, Color: colour, LineStyle: draw.LineStyle{Color: color.Transparent}}
+	area := &plotter.Polygon{XYs: []plotter.XYs{outline}, Color: colour, LineStyle: draw.LineStyle{Color: colour}}
 	c.add(area, finite(outline))
 	return area
 }
 
-// dots draws smaller and fainter dots the more there are.
+// Dots are drawn smaller from these counts on, so that they do not hide what lies under them.
+const manyDots, crowdedDots = 50, 1000
+
 func (c *canvas) dots(points plotter.XYs, colour color.NRGBA) {
 	style := draw.GlyphStyle{Shape: draw.CircleGlyph{}, Color: colour, Radius: 2.5}
-	if len(points) > 50 {
-		style.Color, style.Radius = faded(colour, 0.6), 1.3
+	if len(points) > manyDots {
+		style.Color, style.Radius = faded(colour, 0.75), 1.3
 	}
-	if len(points) > 1000 {
+	if len(points) > crowdedDots {
 		style.Radius = 0.7
 	}
 	c.add(&plotter.Scatter{XYs: points, GlyphStyle: style}, finite(points))
+}
+
+func points(n int, at func(i int) (x, y float64)) plotter.XYs {
+	xys := make(plotter.XYs, n)
+	for i := range xys {
+		xys[i].X, xys[i].Y = at(i)
+	}
+	return xys
 }
 
 func finite(points plotter.XYs) error {
@@ -93,6 +100,12 @@ func finite(points plotter.XYs) error {
 func (c *canvas) done() (*plot.Plot, error) {
 	if c.err != nil {
 		return nil, c.err
+	}
+	for _, axis := range []*plot.Axis{&c.X, &c.Y} {
+		widen(axis)
+		if axis.Min <= axis.Max && !fault.Finite(axis.Max-axis.Min) {
+			return nil, fault.New(fault.ErrValue, "an axis from %g to %g is too long for float64; change its units", axis.Min, axis.Max)
+		}
 	}
 	return c.Plot, nil
 }
