@@ -26,49 +26,60 @@ func (l literal) Draw(c vg.Canvas, txt string, style text.Style, at vg.Point) {
 
 type escaper struct{ vg.Canvas }
 
+// FillString writes the line as text if the format's fonts can show it, and otherwise as outlines.
 func (e escaper) FillString(face font.Face, at vg.Point, line string) {
-	if escaped, ok := escape(e.Canvas, face, line); ok {
-		e.Canvas.FillString(face, at, escaped)
-	} else {
-		e.Fill(outline(face, at, line))
+	switch c := unwrap(e.Canvas).(type) {
+	case *vgsvg.Canvas:
+		c.FillString(face, at, line) // the viewer finds a font for any letter
+		return
+	case *vgpdf.Canvas:
+		if encoded, err := charmap.Windows1252.NewEncoder().String(line); err == nil {
+			c.FillString(face, at, encoded)
+			return
+		}
+	case *vgtex.Canvas:
+		if !strings.ContainsFunc(line, foreignToTeX) {
+			// The canvas centres the text by the width of its source.
+			source := teX.Replace(line)
+			at.X += (face.Width(line) - face.Width(source)) / 2
+			c.FillString(face, at, source)
+			return
+		}
+	case *vgeps.Canvas:
+		// The font is not embedded, and the Courier that a reader puts in its place overflows.
+	default:
+		// An image leaves out a letter that the font lacks, whose outline is at least a box.
+		if covers(face, line) {
+			c.FillString(face, at, line)
+			return
+		}
 	}
+	e.Fill(outline(face, at, line))
 }
 
-var (
-	postScript = strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`)
-	teX        = strings.NewReplacer(
-		`#`, `\#`, `$`, `\$`, `%`, `\%`, `&`, `\&`, `_`, `\_`, `{`, `\{`, `}`, `\}`, `-`, `{-}`,
-		`\`, `\textbackslash{}`, `^`, `\textasciicircum{}`, `~`, `\textasciitilde{}`,
-		`<`, `\textless{}`, `>`, `\textgreater{}`, `|`, `\textbar{}`)
-)
-
-// escape returns the line as c's format needs it, or false if that format's fonts cannot show it.
-func escape(c vg.Canvas, face font.Face, line string) (string, bool) {
+func unwrap(c vg.Canvas) vg.Canvas {
 	switch c := c.(type) {
 	case draw.Canvas:
-		return escape(c.Canvas, face, line)
+		return unwrap(c.Canvas)
 	case *draw.Canvas:
-		return escape(c.Canvas, face, line)
-	case *vgeps.Canvas:
-		return postScript.Replace(line), portable(line)
-	case *vgtex.Canvas:
-		return teX.Replace(line), portable(line)
-	case *vgpdf.Canvas:
-		encoded, err := charmap.Windows1252.NewEncoder().String(line)
-		return encoded, err == nil
-	case *vgsvg.Canvas:
-		return line, true // the viewer finds a font
+		return unwrap(c.Canvas)
 	}
-	// An image would leave out a letter that the font lacks. Its outline is at least a box.
-	return line, !strings.ContainsFunc(line, func(r rune) bool {
+	return c
+}
+
+var teX = strings.NewReplacer(
+	`#`, `\#`, `$`, `\$`, `%`, `\%`, `&`, `\&`, `_`, `\_`, `{`, `\{`, `}`, `\}`, `--`, `-{}-{}`,
+	`\`, `\textbackslash{}`, `^`, `\textasciicircum{}`, `~`, `\textasciitilde{}`,
+	`<`, `\textless{}`, `>`, `\textgreater{}`, `|`, `\textbar{}`)
+
+// foreignToTeX reports whether r needs a package, or is a quote, which TeX would curl.
+func foreignToTeX(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune("\"'`", r) }
+
+func covers(face font.Face, line string) bool {
+	return !strings.ContainsFunc(line, func(r rune) bool {
 		glyph, err := face.Face.GlyphIndex(nil, r)
 		return glyph == 0 || err != nil
 	})
-}
-
-// portable reports whether the line is printable ASCII without quotes, which PostScript and TeX curl.
-func portable(line string) bool {
-	return !strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune("\"'`", r) })
 }
 
 // outline returns the shapes of the line's letters, with the baseline starting at origin.

@@ -38,7 +38,6 @@ func named(name string) *plot.Plot {
 
 func TestNamesAreEscapedForEachFormat(t *testing.T) {
 	for _, c := range []struct{ format, name, want string }{
-		{"eps", `a) b (c\`, `(a\) b \(c\\) show`},
 		{"tex", `\x{$a_1$}`, `\textbackslash{}x\{\$a\_1\$\}`},
 		{"tex", "a", `with 95\% interval`},
 		{"pdf", "température °C", "(temp\xe9rature \xb0C)"},
@@ -57,6 +56,12 @@ func TestOtherLettersBecomeOutlines(t *testing.T) {
 		if strings.Contains(greek, "σβσβσβ") || strings.Count(greek, curve) <= strings.Count(latin, curve) {
 			t.Errorf("%s does not draw Greek as outlines", format)
 		}
+	}
+}
+
+func TestNoNameReachesPostScript(t *testing.T) {
+	if strings.Contains(render(named("a) b"), "eps"), "a) b") {
+		t.Error("the name was pasted into the program")
 	}
 }
 

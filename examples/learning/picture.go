@@ -50,14 +50,13 @@ func ellipses(s sample) *plot.Plot {
 	truth.GlyphStyle = draw.GlyphStyle{Shape: draw.PlusGlyph{}, Radius: 7, Color: color.NRGBA{R: 200, A: 255}}
 	p.Add(truth)
 	p.Legend.Add("truth", truth)
-	p.Legend.Left = true
 	p.Title.Text = fmt.Sprintf("its posterior, N = %d", len(s.x))
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -1.3, 0.7, -0.5, 1.5
 	return p
 }
 
 func save(name string, plots [][]*plot.Plot) {
-	image := vgimg.New(16*vg.Inch, 8*vg.Inch)
+	image := vgimg.New(17*vg.Inch, 8*vg.Inch)
 	tiles := draw.Tiles{Rows: len(plots), Cols: len(plots[0]), PadX: 12, PadY: 12, PadTop: 6, PadRight: 6}
 	for i, row := range plot.Align(plots, tiles, draw.New(image)) {
 		for j, canvas := range row {
