@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // The kinds of error. Package blr documents them.
@@ -71,4 +72,25 @@ func AllNonNegative(name string, values []float64) error {
 // Range is the error for magnitudes whose squares float64 cannot hold.
 func Range(what string) error {
 	return New(ErrIllConditioned, "%s is too large or too small to square in float64; change its units", what)
+}
+
+// Columns is an error that lies with some columns of x, for callers that know them by name.
+type Columns struct {
+	Indices []int
+	Err     error
+}
+
+func (c *Columns) Error() string { return c.Err.Error() }
+func (c *Columns) Unwrap() error { return c.Err }
+
+// Sized returns dst, or a new slice if it is empty. A dst of any other length is a programmer's
+// slip, and panics.
+func Sized[T any](dst []T, n int) []T {
+	if len(dst) == 0 {
+		return slices.Grow(dst, n)[:n]
+	}
+	if len(dst) != n {
+		panic(fmt.Sprintf("blr: dst has length %d, want %d", len(dst), n))
+	}
+	return dst
 }
