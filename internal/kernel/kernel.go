@@ -11,18 +11,21 @@ type set struct {
 	name  string
 	lanes int
 
-	tile      func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int)
-	forward   func(width int, r []float64, rRow int, b []float64, bRow int)
-	backward  func(width int, r []float64, rRow int, b []float64, bRow int)
-	dot       func(x, y []float64) float64
-	dots      func(y []float64, sign float64, a []float64, aRow int, x []float64)
-	combine   func(y []float64, sign float64, a []float64, aRow int, x []float64)
-	shift     func(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64)
-	contrast  func(dst, src, origin, mean, squares []float64, share, scale float64)
-	scaleAdd  func(z []float64, keep, x float64, y []float64)
-	mulAdd    func(z []float64, keep float64, x, y []float64)
-	rotate    func(x, y []float64, diagonal, above, below float64)
-	transpose func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
+	tile       func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int)
+	forward    func(width int, r []float64, rRow int, b []float64, bRow int)
+	backward   func(width int, r []float64, rRow int, b []float64, bRow int)
+	dot        func(x, y []float64) float64
+	dots       func(y []float64, sign float64, a []float64, aRow int, x []float64)
+	combine    func(y []float64, sign float64, a []float64, aRow int, x []float64)
+	reflect    func(a []float64, aRow int, p, q, x, y []float64)
+	shift      func(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64)
+	contrast   func(dst, src, origin, mean, squares []float64, share, scale float64)
+	scaleAdd   func(z []float64, keep, x float64, y []float64)
+	mulAdd     func(z []float64, keep float64, x, y []float64)
+	rotate     func(x, y []float64, diagonal, above, below float64)
+	rotateRows func(a []float64, aRow, width int, cos, sin []float64)
+	transpose  func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
+	prefetch   func(a []float64, aRow, rows, cols int)
 
 	tileDD     func(depth, width int, sign float64, aHi, aLo []float64, aRow, aStep int, bHi, bLo []float64, bStep int, cHi, cLo []float64, cRow int)
 	dotDD      func(xHi, xLo, yHi, yLo []float64) (hi, lo float64)
@@ -87,6 +90,14 @@ func Combine(y []float64, sign float64, a []float64, aRow int, x []float64) {
 	active.combine(y, sign, a, aRow, x)
 }
 
+// Reflect subtracts pqᵀ + qpᵀ from the symmetric matrix A, and adds the new Ax to y, in one pass.
+// It uses the Lanes × Lanes blocks on and above the diagonal, and the side is a multiple of Lanes.
+func Reflect(a []float64, aRow int, p, q, x, y []float64) {
+	n := len(y) & -active.lanes
+	span(a, n, n, aRow)
+	active.reflect(a, aRow, p[:n], q[:n], x[:n], y[:n])
+}
+
 // Shift sets dst[i][j] to (src[i][j] − origin[j])·scale[i].
 func Shift(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64) {
 	span(dst, len(scale), len(origin), dstRow)
@@ -114,6 +125,12 @@ func Rotate(x, y []float64, diagonal, above, below float64) {
 	active.rotate(x, y[:len(x)], diagonal, above, below)
 }
 
+// RotateRows rotates rows k and k+1 of A by cos[k] and sin[k], for each k in turn.
+func RotateRows(a []float64, aRow, width int, cos, sin []float64) {
+	span(a, len(cos)+1, width, aRow)
+	active.rotateRows(a, aRow, width, cos, sin[:len(cos)])
+}
+
 // Transpose writes the transpose of the rows × cols matrix src to dst.
 func Transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
 	span(dst, cols, rows, dstRow)
@@ -127,6 +144,10 @@ func Transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
 		transposeGo(dst[c*dstRow:], dstRow, src[c:], srcRow, r, cols-c)
 	}
 }
+
+// Prefetch starts to bring a rows × cols matrix into the cache, and does not wait. It is only a
+// hint, so no address can make it fault.
+func Prefetch(a []float64, aRow, rows, cols int) { active.prefetch(a, aRow, rows, cols) }
 
 // TileDD is Tile in double-double.
 func TileDD(depth, width int, sign float64, aHi, aLo []float64, aRow, aStep int, bHi, bLo []float64, bStep int, cHi, cLo []float64, cRow int) {

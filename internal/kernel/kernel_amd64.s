@@ -673,6 +673,160 @@ l37:
 	VZEROUPPER
 	RET
 
+// func reflectAVX2(a []float64, aRow int, p []float64, q []float64, x []float64, y []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·reflectAVX2(SB), NOSPLIT, $0-128
+	MOVQ a_base+0(FP), AX
+	MOVQ aRow+24(FP), CX
+	SHLQ $0x03, CX
+	MOVQ y_len+112(FP), DX
+	MOVQ p_base+32(FP), BX
+	MOVQ q_base+56(FP), SI
+	MOVQ x_base+80(FP), DI
+	MOVQ y_base+104(FP), R8
+	CMPQ DX, $0x04
+	JL   l41
+
+l40:
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	MOVQ         AX, R9
+	ADDQ         CX, AX
+	VBROADCASTSD (BX), Y2
+	VBROADCASTSD (SI), Y3
+	VBROADCASTSD (DI), Y4
+	MOVQ         AX, R10
+	ADDQ         CX, AX
+	VBROADCASTSD 8(BX), Y5
+	VBROADCASTSD 8(SI), Y6
+	VBROADCASTSD 8(DI), Y7
+	XORQ         R11, R11
+	VMOVUPD      (BX)(R11*8), Y8
+	VMOVUPD      (SI)(R11*8), Y9
+	VMOVUPD      (DI)(R11*8), Y10
+	VMOVUPD      (R9)(R11*8), Y11
+	VFNMADD231PD Y2, Y9, Y11
+	VFNMADD231PD Y3, Y8, Y11
+	VMOVUPD      Y11, (R9)(R11*8)
+	VFMADD231PD  Y11, Y10, Y0
+	VMOVUPD      (R10)(R11*8), Y11
+	VFNMADD231PD Y5, Y9, Y11
+	VFNMADD231PD Y6, Y8, Y11
+	VMOVUPD      Y11, (R10)(R11*8)
+	VFMADD231PD  Y11, Y10, Y1
+
+l42:
+	ADDQ         $0x04, R11
+	CMPQ         R11, DX
+	JGE          l43
+	VMOVUPD      (R8)(R11*8), Y8
+	VMOVUPD      (BX)(R11*8), Y9
+	VMOVUPD      (SI)(R11*8), Y10
+	VMOVUPD      (DI)(R11*8), Y11
+	VMOVUPD      (R9)(R11*8), Y12
+	VFNMADD231PD Y2, Y10, Y12
+	VFNMADD231PD Y3, Y9, Y12
+	VMOVUPD      Y12, (R9)(R11*8)
+	VFMADD231PD  Y12, Y11, Y0
+	VFMADD231PD  Y12, Y4, Y8
+	VMOVUPD      (R10)(R11*8), Y12
+	VFNMADD231PD Y5, Y10, Y12
+	VFNMADD231PD Y6, Y9, Y12
+	VMOVUPD      Y12, (R10)(R11*8)
+	VFMADD231PD  Y12, Y11, Y1
+	VFMADD231PD  Y12, Y7, Y8
+	VMOVUPD      Y8, (R8)(R11*8)
+	JMP          l42
+
+l43:
+	VPERMPD      $0x4e, Y0, Y2
+	VADDPD       Y2, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y2
+	VADDPD       Y2, Y0, Y0
+	VADDSD       (R8), X0, X0
+	VMOVSD       X0, (R8)
+	VPERMPD      $0x4e, Y1, Y0
+	VADDPD       Y0, Y1, Y1
+	VPERMILPD    $0x55, Y1, Y0
+	VADDPD       Y0, Y1, Y1
+	VADDSD       8(R8), X1, X1
+	VMOVSD       X1, 8(R8)
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	MOVQ         AX, R9
+	ADDQ         CX, AX
+	VBROADCASTSD 16(BX), Y2
+	VBROADCASTSD 16(SI), Y3
+	VBROADCASTSD 16(DI), Y4
+	MOVQ         AX, R10
+	ADDQ         CX, AX
+	VBROADCASTSD 24(BX), Y5
+	VBROADCASTSD 24(SI), Y6
+	VBROADCASTSD 24(DI), Y7
+	XORQ         R11, R11
+	VMOVUPD      (BX)(R11*8), Y8
+	VMOVUPD      (SI)(R11*8), Y9
+	VMOVUPD      (DI)(R11*8), Y10
+	VMOVUPD      (R9)(R11*8), Y11
+	VFNMADD231PD Y2, Y9, Y11
+	VFNMADD231PD Y3, Y8, Y11
+	VMOVUPD      Y11, (R9)(R11*8)
+	VFMADD231PD  Y11, Y10, Y0
+	VMOVUPD      (R10)(R11*8), Y11
+	VFNMADD231PD Y5, Y9, Y11
+	VFNMADD231PD Y6, Y8, Y11
+	VMOVUPD      Y11, (R10)(R11*8)
+	VFMADD231PD  Y11, Y10, Y1
+
+l44:
+	ADDQ         $0x04, R11
+	CMPQ         R11, DX
+	JGE          l45
+	VMOVUPD      (R8)(R11*8), Y8
+	VMOVUPD      (BX)(R11*8), Y9
+	VMOVUPD      (SI)(R11*8), Y10
+	VMOVUPD      (DI)(R11*8), Y11
+	VMOVUPD      (R9)(R11*8), Y12
+	VFNMADD231PD Y2, Y10, Y12
+	VFNMADD231PD Y3, Y9, Y12
+	VMOVUPD      Y12, (R9)(R11*8)
+	VFMADD231PD  Y12, Y11, Y0
+	VFMADD231PD  Y12, Y4, Y8
+	VMOVUPD      (R10)(R11*8), Y12
+	VFNMADD231PD Y5, Y10, Y12
+	VFNMADD231PD Y6, Y9, Y12
+	VMOVUPD      Y12, (R10)(R11*8)
+	VFMADD231PD  Y12, Y11, Y1
+	VFMADD231PD  Y12, Y7, Y8
+	VMOVUPD      Y8, (R8)(R11*8)
+	JMP          l44
+
+l45:
+	VPERMPD   $0x4e, Y0, Y2
+	VADDPD    Y2, Y0, Y0
+	VPERMILPD $0x55, Y0, Y2
+	VADDPD    Y2, Y0, Y0
+	VADDSD    16(R8), X0, X0
+	VMOVSD    X0, 16(R8)
+	VPERMPD   $0x4e, Y1, Y0
+	VADDPD    Y0, Y1, Y1
+	VPERMILPD $0x55, Y1, Y0
+	VADDPD    Y0, Y1, Y1
+	VADDSD    24(R8), X1, X1
+	VMOVSD    X1, 24(R8)
+	ADDQ      $0x20, AX
+	ADDQ      $0x20, BX
+	ADDQ      $0x20, SI
+	ADDQ      $0x20, DI
+	ADDQ      $0x20, R8
+	SUBQ      $0x04, DX
+	CMPQ      DX, $0x04
+	JGE       l40
+
+l41:
+	VZEROUPPER
+	RET
+
 // func shiftAVX2(dst []float64, dstRow int, src []float64, srcRow int, origin []float64, scale []float64)
 // Requires: AVX, CMOV, MMX+
 TEXT ·shiftAVX2(SB), NOSPLIT, $0-112
@@ -691,16 +845,16 @@ TEXT ·shiftAVX2(SB), NOSPLIT, $0-112
 	ADDQ    CX, R9
 	MOVQ    scale_len+96(FP), R10
 	TESTQ   R10, R10
-	JLE     l41
+	JLE     l47
 
-l40:
+l46:
 	VBROADCASTSD (BX), Y0
 	MOVQ         R8, R12
 	XORQ         R11, R11
 	CMPQ         R12, $0x04
-	JL           l43
+	JL           l49
 
-l42:
+l48:
 	PREFETCHT1 (R9)(R11*8)
 	VMOVUPD    (CX)(R11*8), Y1
 	VMOVUPD    (DX)(R11*8), Y2
@@ -710,11 +864,11 @@ l42:
 	ADDQ       $0x04, R11
 	SUBQ       $0x04, R12
 	CMPQ       R12, $0x04
-	JGE        l42
+	JGE        l48
 
-l43:
+l49:
 	TESTQ      R12, R12
-	JZ         l44
+	JZ         l50
 	LEAQ       masks<>+0(SB), R13
 	NEGQ       R12
 	VMOVUPD    32(R13)(R12*8), Y1
@@ -725,15 +879,15 @@ l43:
 	VMULPD     Y0, Y2, Y2
 	VMASKMOVPD Y2, Y1, (AX)(R11*8)
 
-l44:
+l50:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
 	ADDQ DI, R9
 	ADDQ SI, AX
 	DECQ R10
-	JNZ  l40
+	JNZ  l46
 
-l41:
+l47:
 	VZEROUPPER
 	RET
 
@@ -751,9 +905,9 @@ TEXT ·contrastAVX2(SB), NOSPLIT, $0-136
 	MOVQ         DI, R8
 	XORQ         DI, DI
 	CMPQ         R8, $0x04
-	JL           l46
+	JL           l52
 
-l45:
+l51:
 	VMOVUPD     (CX)(DI*8), Y2
 	VMOVUPD     (BX)(DI*8), Y3
 	VMOVUPD     (SI)(DI*8), Y4
@@ -769,11 +923,11 @@ l45:
 	ADDQ        $0x04, DI
 	SUBQ        $0x04, R8
 	CMPQ        R8, $0x04
-	JGE         l45
+	JGE         l51
 
-l46:
+l52:
 	TESTQ       R8, R8
-	JZ          l47
+	JZ          l53
 	LEAQ        masks<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPD     32(R9)(R8*8), Y2
@@ -790,7 +944,7 @@ l46:
 	VMASKMOVPD  Y4, Y2, (BX)(DI*8)
 	VMASKMOVPD  Y5, Y2, (SI)(DI*8)
 
-l47:
+l53:
 	VZEROUPPER
 	RET
 
@@ -805,9 +959,9 @@ TEXT ·scaleAddAVX2(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x04
-	JL           l49
+	JL           l55
 
-l48:
+l54:
 	VMOVUPD     (AX)(DX*8), Y2
 	VMULPD      Y1, Y2, Y2
 	VMOVUPD     (CX)(DX*8), Y3
@@ -816,11 +970,11 @@ l48:
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l48
+	JGE         l54
 
-l49:
+l55:
 	TESTQ       BX, BX
-	JZ          l50
+	JZ          l56
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y2
@@ -830,7 +984,7 @@ l49:
 	VFMADD231PD Y0, Y1, Y3
 	VMASKMOVPD  Y3, Y2, (AX)(DX*8)
 
-l50:
+l56:
 	VZEROUPPER
 	RET
 
@@ -845,9 +999,9 @@ TEXT ·mulAddAVX2(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x04
-	JL           l52
+	JL           l58
 
-l51:
+l57:
 	VMOVUPD     (CX)(BX*8), Y1
 	VMULPD      Y0, Y1, Y1
 	VMOVUPD     (AX)(BX*8), Y2
@@ -857,11 +1011,11 @@ l51:
 	ADDQ        $0x04, BX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         l51
+	JGE         l57
 
-l52:
+l58:
 	TESTQ       SI, SI
-	JZ          l53
+	JZ          l59
 	LEAQ        masks<>+0(SB), DI
 	NEGQ        SI
 	VMOVUPD     32(DI)(SI*8), Y1
@@ -872,7 +1026,7 @@ l52:
 	VFMADD231PD Y0, Y3, Y2
 	VMASKMOVPD  Y2, Y1, (CX)(BX*8)
 
-l53:
+l59:
 	VZEROUPPER
 	RET
 
@@ -888,9 +1042,9 @@ TEXT ·rotateAVX2(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x04
-	JL           l55
+	JL           l61
 
-l54:
+l60:
 	VMOVUPD     (AX)(DX*8), Y3
 	VMOVUPD     (CX)(DX*8), Y4
 	VMULPD      Y0, Y3, Y5
@@ -902,11 +1056,11 @@ l54:
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l54
+	JGE         l60
 
-l55:
+l61:
 	TESTQ       BX, BX
-	JZ          l56
+	JZ          l62
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y3
@@ -919,7 +1073,182 @@ l55:
 	VMASKMOVPD  Y6, Y3, (AX)(DX*8)
 	VMASKMOVPD  Y5, Y3, (CX)(DX*8)
 
-l56:
+l62:
+	VZEROUPPER
+	RET
+
+// func rotateRowsAVX2(a []float64, aRow int, width int, cos []float64, sin []float64)
+// Requires: AVX, FMA3
+TEXT ·rotateRowsAVX2(SB), NOSPLIT, $0-88
+	MOVQ aRow+24(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	MOVQ CX, DX
+	XORQ CX, CX
+	CMPQ DX, $0x20
+	JL   l64
+
+l63:
+	MOVQ    a_base+0(FP), BX
+	MOVQ    a_base+0(FP), SI
+	MOVQ    cos_base+40(FP), DI
+	MOVQ    sin_base+64(FP), R8
+	VMOVUPD (BX)(CX*8), Y0
+	VMOVUPD 32(BX)(CX*8), Y1
+	VMOVUPD 64(BX)(CX*8), Y2
+	VMOVUPD 96(BX)(CX*8), Y3
+	VMOVUPD 128(BX)(CX*8), Y4
+	VMOVUPD 160(BX)(CX*8), Y5
+	VMOVUPD 192(BX)(CX*8), Y6
+	VMOVUPD 224(BX)(CX*8), Y7
+	MOVQ    cos_len+48(FP), R9
+	TESTQ   R9, R9
+	JLE     l66
+
+l65:
+	ADDQ         AX, SI
+	VBROADCASTSD (DI), Y8
+	VBROADCASTSD (R8), Y9
+	VMOVUPD      (SI)(CX*8), Y10
+	VMULPD       Y9, Y10, Y11
+	VFMADD231PD  Y8, Y0, Y11
+	VMULPD       Y8, Y10, Y10
+	VFNMADD213PD Y10, Y9, Y0
+	VMOVUPD      Y11, (BX)(CX*8)
+	VMOVUPD      32(SI)(CX*8), Y10
+	VMULPD       Y9, Y10, Y11
+	VFMADD231PD  Y8, Y1, Y11
+	VMULPD       Y8, Y10, Y10
+	VFNMADD213PD Y10, Y9, Y1
+	VMOVUPD      Y11, 32(BX)(CX*8)
+	VMOVUPD      64(SI)(CX*8), Y10
+	VMULPD       Y9, Y10, Y11
+	VFMADD231PD  Y8, Y2, Y11
+	VMULPD       Y8, Y10, Y10
+	VFNMADD213PD Y10, Y9, Y2
+	VMOVUPD      Y11, 64(BX)(CX*8)
+	VMOVUPD      96(SI)(CX*8), Y10
+	VMULPD       Y9, Y10, Y11
+	VFMADD231PD  Y8, Y3, Y11
+	VMULPD       Y8, Y10, Y10
+	VFNMADD213PD Y10, Y9, Y3
+	VMOVUPD      Y11, 96(BX)(CX*8)
+	VMOVUPD      128(SI)(CX*8), Y10
+	VMULPD       Y9, Y10, Y11
+	VFMADD231PD  Y8, Y4, Y11
+	VMULPD       Y8, Y10, Y10
+	VFNMADD213PD Y10, Y9, Y4
+	VMOVUPD      Y11, 128(BX)(CX*8)
+	VMOVUPD      160(SI)(CX*8), Y10
+	VMULPD       Y9, Y10, Y11
+	VFMADD231PD  Y8, Y5, Y11
+	VMULPD       Y8, Y10, Y10
+	VFNMADD213PD Y10, Y9, Y5
+	VMOVUPD      Y11, 160(BX)(CX*8)
+	VMOVUPD      192(SI)(CX*8), Y10
+	VMULPD       Y9, Y10, Y11
+	VFMADD231PD  Y8, Y6, Y11
+	VMULPD       Y8, Y10, Y10
+	VFNMADD213PD Y10, Y9, Y6
+	VMOVUPD      Y11, 192(BX)(CX*8)
+	VMOVUPD      224(SI)(CX*8), Y10
+	VMULPD       Y9, Y10, Y11
+	VFMADD231PD  Y8, Y7, Y11
+	VMULPD       Y8, Y10, Y10
+	VFNMADD213PD Y10, Y9, Y7
+	VMOVUPD      Y11, 224(BX)(CX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	DECQ         R9
+	JNZ          l65
+
+l66:
+	VMOVUPD Y0, (BX)(CX*8)
+	VMOVUPD Y1, 32(BX)(CX*8)
+	VMOVUPD Y2, 64(BX)(CX*8)
+	VMOVUPD Y3, 96(BX)(CX*8)
+	VMOVUPD Y4, 128(BX)(CX*8)
+	VMOVUPD Y5, 160(BX)(CX*8)
+	VMOVUPD Y6, 192(BX)(CX*8)
+	VMOVUPD Y7, 224(BX)(CX*8)
+	ADDQ    $0x20, CX
+	SUBQ    $0x20, DX
+	CMPQ    DX, $0x20
+	JGE     l63
+
+l64:
+	CMPQ DX, $0x04
+	JL   l68
+
+l67:
+	MOVQ    a_base+0(FP), BX
+	MOVQ    a_base+0(FP), SI
+	MOVQ    cos_base+40(FP), DI
+	MOVQ    sin_base+64(FP), R8
+	VMOVUPD (BX)(CX*8), Y0
+	MOVQ    cos_len+48(FP), R9
+	TESTQ   R9, R9
+	JLE     l70
+
+l69:
+	ADDQ         AX, SI
+	VBROADCASTSD (DI), Y1
+	VBROADCASTSD (R8), Y2
+	VMOVUPD      (SI)(CX*8), Y3
+	VMULPD       Y2, Y3, Y4
+	VFMADD231PD  Y1, Y0, Y4
+	VMULPD       Y1, Y3, Y3
+	VFNMADD213PD Y3, Y2, Y0
+	VMOVUPD      Y4, (BX)(CX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	DECQ         R9
+	JNZ          l69
+
+l70:
+	VMOVUPD Y0, (BX)(CX*8)
+	ADDQ    $0x04, CX
+	SUBQ    $0x04, DX
+	CMPQ    DX, $0x04
+	JGE     l67
+
+l68:
+	TESTQ      DX, DX
+	JZ         l71
+	LEAQ       masks<>+0(SB), BX
+	NEGQ       DX
+	VMOVUPD    32(BX)(DX*8), Y0
+	MOVQ       a_base+0(FP), DX
+	MOVQ       a_base+0(FP), BX
+	MOVQ       cos_base+40(FP), SI
+	MOVQ       sin_base+64(FP), DI
+	VMASKMOVPD (DX)(CX*8), Y0, Y1
+	MOVQ       cos_len+48(FP), R8
+	TESTQ      R8, R8
+	JLE        l73
+
+l72:
+	ADDQ         AX, BX
+	VBROADCASTSD (SI), Y2
+	VBROADCASTSD (DI), Y3
+	VMASKMOVPD   (BX)(CX*8), Y0, Y4
+	VMULPD       Y3, Y4, Y5
+	VFMADD231PD  Y2, Y1, Y5
+	VMULPD       Y2, Y4, Y4
+	VFNMADD213PD Y4, Y3, Y1
+	VMASKMOVPD   Y5, Y0, (DX)(CX*8)
+	MOVQ         BX, DX
+	ADDQ         $0x08, SI
+	ADDQ         $0x08, DI
+	DECQ         R8
+	JNZ          l72
+
+l73:
+	VMASKMOVPD Y1, Y0, (DX)(CX*8)
+
+l71:
 	VZEROUPPER
 	RET
 
@@ -932,9 +1261,9 @@ TEXT ·tileDDAVX2(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x04
-	JL   l58
+	JL   l75
 
-l57:
+l74:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -949,9 +1278,9 @@ l57:
 	MOVQ   bLo_base+112(FP), R9
 	MOVQ   depth+0(FP), R10
 	TESTQ  R10, R10
-	JLE    l60
+	JLE    l77
 
-l59:
+l76:
 	VMOVUPD      (R8)(BX*8), Y8
 	VMOVUPD      (R9)(BX*8), Y9
 	VBROADCASTSD (SI), Y10
@@ -1027,9 +1356,9 @@ l59:
 	ADDQ         R11, R8
 	ADDQ         R11, R9
 	DECQ         R10
-	JNZ          l59
+	JNZ          l76
 
-l60:
+l77:
 	MOVQ         cHi_base+144(FP), SI
 	MOVQ         cLo_base+168(FP), DI
 	VBROADCASTSD sign+16(FP), Y8
@@ -1140,9 +1469,9 @@ l60:
 	ADDQ         $0x04, BX
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          l57
+	JGE          l74
 
-l58:
+l75:
 	VZEROUPPER
 	RET
 
@@ -1159,9 +1488,9 @@ TEXT ·dotDDAVX2(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x04
-	JL     l62
+	JL     l79
 
-l61:
+l78:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (CX)(SI*8), Y3
 	VMOVUPD     (DX)(SI*8), Y4
@@ -1183,11 +1512,11 @@ l61:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l61
+	JGE         l78
 
-l62:
+l79:
 	TESTQ       DI, DI
-	JZ          l63
+	JZ          l80
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y2
@@ -1210,7 +1539,7 @@ l62:
 	VADDPD      Y6, Y7, Y7
 	VADDPD      Y7, Y1, Y1
 
-l63:
+l80:
 	VPERMPD   $0x4e, Y0, Y2
 	VPERMPD   $0x4e, Y1, Y3
 	VADDPD    Y2, Y0, Y4
@@ -1259,9 +1588,9 @@ TEXT ·scaleAddDDAVX2(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x04
-	JL           l65
+	JL           l82
 
-l64:
+l81:
 	VMOVUPD     (AX)(SI*8), Y3
 	VMOVUPD     (CX)(SI*8), Y4
 	VMULPD      Y2, Y3, Y3
@@ -1294,11 +1623,11 @@ l64:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l64
+	JGE         l81
 
-l65:
+l82:
 	TESTQ       DI, DI
-	JZ          l66
+	JZ          l83
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y3
@@ -1332,7 +1661,7 @@ l65:
 	VMASKMOVPD  Y4, Y3, (AX)(SI*8)
 	VMASKMOVPD  Y5, Y3, (CX)(SI*8)
 
-l66:
+l83:
 	VZEROUPPER
 	RET
 
@@ -1350,9 +1679,9 @@ TEXT ·mulAddDDAVX2(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x04
-	JL           l68
+	JL           l85
 
-l67:
+l84:
 	VMOVUPD     (DX)(R8*8), Y1
 	VMOVUPD     (BX)(R8*8), Y2
 	VMULPD      Y0, Y1, Y1
@@ -1387,11 +1716,11 @@ l67:
 	ADDQ        $0x04, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         l67
+	JGE         l84
 
-l68:
+l85:
 	TESTQ       R9, R9
-	JZ          l69
+	JZ          l86
 	LEAQ        masks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     32(R10)(R9*8), Y1
@@ -1427,7 +1756,7 @@ l68:
 	VMASKMOVPD  Y2, Y1, (DX)(R8*8)
 	VMASKMOVPD  Y3, Y1, (BX)(R8*8)
 
-l69:
+l86:
 	VZEROUPPER
 	RET
 
@@ -1446,9 +1775,9 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-128
 	MOVQ width+8(FP), R8
 	XORQ R9, R9
 	CMPQ R8, $0x18
-	JL   l71
+	JL   l88
 
-l70:
+l87:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1514,9 +1843,9 @@ l70:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l73
+	JLE        l90
 
-l72:
+l89:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -1556,9 +1885,9 @@ l72:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l72
+	JNZ          l89
 
-l73:
+l90:
 	VBROADCASTSD sign+16(FP), Z24
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1623,13 +1952,13 @@ l73:
 	ADDQ         $0xc0, R9
 	SUBQ         $0x18, R8
 	CMPQ         R8, $0x18
-	JGE          l70
+	JGE          l87
 
-l71:
+l88:
 	CMPQ R8, $0x10
-	JL   l75
+	JL   l92
 
-l74:
+l91:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1679,9 +2008,9 @@ l74:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l77
+	JLE        l94
 
-l76:
+l93:
 	VMOVUPD      (R11), Z16
 	VMOVUPD      64(R11), Z17
 	PREFETCHT0   (R10)(SI*8)
@@ -1712,9 +2041,9 @@ l76:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l76
+	JNZ          l93
 
-l77:
+l94:
 	VBROADCASTSD sign+16(FP), Z16
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1763,13 +2092,13 @@ l77:
 	ADDQ         $0x80, R9
 	SUBQ         $0x10, R8
 	CMPQ         R8, $0x10
-	JGE          l74
+	JGE          l91
 
-l75:
+l92:
 	CMPQ R8, $0x08
-	JL   l79
+	JL   l96
 
-l78:
+l95:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1803,9 +2132,9 @@ l78:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l81
+	JLE        l98
 
-l80:
+l97:
 	VMOVUPD      (R11), Z8
 	PREFETCHT0   (R10)(SI*8)
 	VBROADCASTSD (R10), Z9
@@ -1827,9 +2156,9 @@ l80:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l80
+	JNZ          l97
 
-l81:
+l98:
 	VBROADCASTSD sign+16(FP), Z8
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1862,9 +2191,9 @@ l81:
 	ADDQ         $0x40, R9
 	SUBQ         $0x08, R8
 	CMPQ         R8, $0x08
-	JGE          l78
+	JGE          l95
 
-l79:
+l96:
 	VZEROUPPER
 	RET
 
@@ -1903,9 +2232,9 @@ TEXT ·forwardAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD X0, Z0
 	MOVQ         width+0(FP), DI
 	CMPQ         DI, $0x08
-	JL           l83
+	JL           l100
 
-l82:
+l99:
 	VMOVUPD      (CX), Z8
 	VMULPD       Z1, Z8, Z8
 	VMOVUPD      Z8, (CX)
@@ -1989,9 +2318,9 @@ l82:
 	ADDQ         $0x40, CX
 	SUBQ         $0x08, DI
 	CMPQ         DI, $0x08
-	JGE          l82
+	JGE          l99
 
-l83:
+l100:
 	VZEROUPPER
 	RET
 
@@ -2030,9 +2359,9 @@ TEXT ·backwardAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD X0, Z0
 	MOVQ         width+0(FP), DI
 	CMPQ         DI, $0x08
-	JL           l85
+	JL           l102
 
-l84:
+l101:
 	VMOVUPD      (CX)(R11*1), Z8
 	VMULPD       Z0, Z8, Z8
 	VMOVUPD      Z8, (CX)(R11*1)
@@ -2116,9 +2445,9 @@ l84:
 	ADDQ         $0x40, CX
 	SUBQ         $0x08, DI
 	CMPQ         DI, $0x08
-	JGE          l84
+	JGE          l101
 
-l85:
+l102:
 	VZEROUPPER
 	RET
 
@@ -2135,9 +2464,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   DX, BX
 	XORQ   DX, DX
 	CMPQ   BX, $0x20
-	JL     l87
+	JL     l104
 
-l86:
+l103:
 	VMOVUPD     (AX)(DX*8), Z4
 	VMOVUPD     (CX)(DX*8), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -2153,24 +2482,24 @@ l86:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l86
+	JGE         l103
 
-l87:
+l104:
 	CMPQ BX, $0x08
-	JL   l89
+	JL   l106
 
-l88:
+l105:
 	VMOVUPD     (AX)(DX*8), Z4
 	VMOVUPD     (CX)(DX*8), Z5
 	VFMADD231PD Z4, Z5, Z0
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l88
+	JGE         l105
 
-l89:
+l106:
 	TESTQ       BX, BX
-	JZ          l90
+	JZ          l107
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2178,7 +2507,7 @@ l89:
 	VMOVUPD.Z   (CX)(DX*8), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
 
-l90:
+l107:
 	VADDPD     Z1, Z0, Z0
 	VADDPD     Z3, Z2, Z2
 	VADDPD     Z2, Z0, Z0
@@ -2204,9 +2533,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-88
 	VBROADCASTSD sign+24(FP), Z0
 	MOVQ         y_len+8(FP), DI
 	TESTQ        DI, DI
-	JLE          l92
+	JLE          l109
 
-l91:
+l108:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2214,9 +2543,9 @@ l91:
 	MOVQ   SI, R9
 	XORQ   R8, R8
 	CMPQ   R9, $0x20
-	JL     l94
+	JL     l111
 
-l93:
+l110:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
@@ -2232,24 +2561,24 @@ l93:
 	ADDQ        $0x20, R8
 	SUBQ        $0x20, R9
 	CMPQ        R9, $0x20
-	JGE         l93
+	JGE         l110
 
-l94:
+l111:
 	CMPQ R9, $0x08
-	JL   l96
+	JL   l113
 
-l95:
+l112:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l95
+	JGE         l112
 
-l96:
+l113:
 	TESTQ       R9, R9
-	JZ          l97
+	JZ          l114
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -2257,7 +2586,7 @@ l96:
 	VMOVUPD.Z   (DX)(R8*8), K1, Z6
 	VFMADD231PD Z5, Z6, Z1
 
-l97:
+l114:
 	VADDPD      Z2, Z1, Z1
 	VADDPD      Z4, Z3, Z3
 	VADDPD      Z3, Z1, Z1
@@ -2272,9 +2601,9 @@ l97:
 	ADDQ        $0x08, AX
 	ADDQ        BX, CX
 	DECQ        DI
-	JNZ         l91
+	JNZ         l108
 
-l92:
+l109:
 	VZEROUPPER
 	RET
 
@@ -2289,9 +2618,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-88
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x20
-	JL           l99
+	JL           l116
 
-l98:
+l115:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2300,9 +2629,9 @@ l98:
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l101
+	JLE    l118
 
-l100:
+l117:
 	VBROADCASTSD (DI), Z5
 	VMOVUPD      (SI)(DX*8), Z6
 	VFMADD231PD  Z6, Z5, Z1
@@ -2315,9 +2644,9 @@ l100:
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l100
+	JNZ          l117
 
-l101:
+l118:
 	VMOVUPD     (AX)(DX*8), Z5
 	VFMADD213PD Z5, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
@@ -2333,41 +2662,41 @@ l101:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l98
+	JGE         l115
 
-l99:
+l116:
 	CMPQ BX, $0x08
-	JL   l103
+	JL   l120
 
-l102:
+l119:
 	VXORPD Z1, Z1, Z1
 	MOVQ   a_base+32(FP), SI
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l105
+	JLE    l122
 
-l104:
+l121:
 	VBROADCASTSD (DI), Z2
 	VMOVUPD      (SI)(DX*8), Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l104
+	JNZ          l121
 
-l105:
+l122:
 	VMOVUPD     (AX)(DX*8), Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l102
+	JGE         l119
 
-l103:
+l120:
 	TESTQ  BX, BX
-	JZ     l106
+	JZ     l123
 	MOVQ   $-1, SI
 	BZHIQ  BX, SI, SI
 	KMOVW  SI, K1
@@ -2376,23 +2705,285 @@ l103:
 	MOVQ   x_base+64(FP), SI
 	MOVQ   x_len+72(FP), DI
 	TESTQ  DI, DI
-	JLE    l108
+	JLE    l125
 
-l107:
+l124:
 	VBROADCASTSD (SI), Z2
 	VMOVUPD.Z    (BX)(DX*8), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, SI
 	ADDQ         CX, BX
 	DECQ         DI
-	JNZ          l107
+	JNZ          l124
 
-l108:
+l125:
 	VMOVUPD.Z   (AX)(DX*8), K1, Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(DX*8)
 
-l106:
+l123:
+	VZEROUPPER
+	RET
+
+// func reflectAVX512(a []float64, aRow int, p []float64, q []float64, x []float64, y []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·reflectAVX512(SB), NOSPLIT, $0-128
+	MOVQ a_base+0(FP), AX
+	MOVQ aRow+24(FP), CX
+	SHLQ $0x03, CX
+	MOVQ y_len+112(FP), DX
+	MOVQ p_base+32(FP), BX
+	MOVQ q_base+56(FP), SI
+	MOVQ x_base+80(FP), DI
+	MOVQ y_base+104(FP), R8
+	CMPQ DX, $0x08
+	JL   l127
+
+l126:
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	MOVQ         AX, R9
+	ADDQ         CX, AX
+	VBROADCASTSD (BX), Z4
+	VBROADCASTSD (SI), Z5
+	VBROADCASTSD (DI), Z6
+	MOVQ         AX, R10
+	ADDQ         CX, AX
+	VBROADCASTSD 8(BX), Z7
+	VBROADCASTSD 8(SI), Z8
+	VBROADCASTSD 8(DI), Z9
+	MOVQ         AX, R11
+	ADDQ         CX, AX
+	VBROADCASTSD 16(BX), Z10
+	VBROADCASTSD 16(SI), Z11
+	VBROADCASTSD 16(DI), Z12
+	MOVQ         AX, R12
+	ADDQ         CX, AX
+	VBROADCASTSD 24(BX), Z13
+	VBROADCASTSD 24(SI), Z14
+	VBROADCASTSD 24(DI), Z15
+	XORQ         R13, R13
+	VMOVUPD      (BX)(R13*8), Z16
+	VMOVUPD      (SI)(R13*8), Z17
+	VMOVUPD      (DI)(R13*8), Z18
+	VMOVUPD      (R9)(R13*8), Z19
+	VFNMADD231PD Z4, Z17, Z19
+	VFNMADD231PD Z5, Z16, Z19
+	VMOVUPD      Z19, (R9)(R13*8)
+	VFMADD231PD  Z19, Z18, Z0
+	VMOVUPD      (R10)(R13*8), Z19
+	VFNMADD231PD Z7, Z17, Z19
+	VFNMADD231PD Z8, Z16, Z19
+	VMOVUPD      Z19, (R10)(R13*8)
+	VFMADD231PD  Z19, Z18, Z1
+	VMOVUPD      (R11)(R13*8), Z19
+	VFNMADD231PD Z10, Z17, Z19
+	VFNMADD231PD Z11, Z16, Z19
+	VMOVUPD      Z19, (R11)(R13*8)
+	VFMADD231PD  Z19, Z18, Z2
+	VMOVUPD      (R12)(R13*8), Z19
+	VFNMADD231PD Z13, Z17, Z19
+	VFNMADD231PD Z14, Z16, Z19
+	VMOVUPD      Z19, (R12)(R13*8)
+	VFMADD231PD  Z19, Z18, Z3
+
+l128:
+	ADDQ         $0x08, R13
+	CMPQ         R13, DX
+	JGE          l129
+	VMOVUPD      (R8)(R13*8), Z16
+	VMOVUPD      (BX)(R13*8), Z17
+	VMOVUPD      (SI)(R13*8), Z18
+	VMOVUPD      (DI)(R13*8), Z19
+	VMOVUPD      (R9)(R13*8), Z20
+	VFNMADD231PD Z4, Z18, Z20
+	VFNMADD231PD Z5, Z17, Z20
+	VMOVUPD      Z20, (R9)(R13*8)
+	VFMADD231PD  Z20, Z19, Z0
+	VFMADD231PD  Z20, Z6, Z16
+	VMOVUPD      (R10)(R13*8), Z20
+	VFNMADD231PD Z7, Z18, Z20
+	VFNMADD231PD Z8, Z17, Z20
+	VMOVUPD      Z20, (R10)(R13*8)
+	VFMADD231PD  Z20, Z19, Z1
+	VFMADD231PD  Z20, Z9, Z16
+	VMOVUPD      (R11)(R13*8), Z20
+	VFNMADD231PD Z10, Z18, Z20
+	VFNMADD231PD Z11, Z17, Z20
+	VMOVUPD      Z20, (R11)(R13*8)
+	VFMADD231PD  Z20, Z19, Z2
+	VFMADD231PD  Z20, Z12, Z16
+	VMOVUPD      (R12)(R13*8), Z20
+	VFNMADD231PD Z13, Z18, Z20
+	VFNMADD231PD Z14, Z17, Z20
+	VMOVUPD      Z20, (R12)(R13*8)
+	VFMADD231PD  Z20, Z19, Z3
+	VFMADD231PD  Z20, Z15, Z16
+	VMOVUPD      Z16, (R8)(R13*8)
+	JMP          l128
+
+l129:
+	VSHUFF64X2   $0x4e, Z0, Z0, Z4
+	VADDPD       Z4, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z4
+	VADDPD       Z4, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z4
+	VADDPD       Z4, Z0, Z0
+	VADDSD       (R8), X0, X0
+	VMOVSD       X0, (R8)
+	VSHUFF64X2   $0x4e, Z1, Z1, Z0
+	VADDPD       Z0, Z1, Z1
+	VPERMPD      $0x4e, Z1, Z0
+	VADDPD       Z0, Z1, Z1
+	VPERMILPD    $0x55, Z1, Z0
+	VADDPD       Z0, Z1, Z1
+	VADDSD       8(R8), X1, X1
+	VMOVSD       X1, 8(R8)
+	VSHUFF64X2   $0x4e, Z2, Z2, Z0
+	VADDPD       Z0, Z2, Z2
+	VPERMPD      $0x4e, Z2, Z0
+	VADDPD       Z0, Z2, Z2
+	VPERMILPD    $0x55, Z2, Z0
+	VADDPD       Z0, Z2, Z2
+	VADDSD       16(R8), X2, X2
+	VMOVSD       X2, 16(R8)
+	VSHUFF64X2   $0x4e, Z3, Z3, Z0
+	VADDPD       Z0, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z0
+	VADDPD       Z0, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z0
+	VADDPD       Z0, Z3, Z3
+	VADDSD       24(R8), X3, X3
+	VMOVSD       X3, 24(R8)
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	MOVQ         AX, R9
+	ADDQ         CX, AX
+	VBROADCASTSD 32(BX), Z4
+	VBROADCASTSD 32(SI), Z5
+	VBROADCASTSD 32(DI), Z6
+	MOVQ         AX, R10
+	ADDQ         CX, AX
+	VBROADCASTSD 40(BX), Z7
+	VBROADCASTSD 40(SI), Z8
+	VBROADCASTSD 40(DI), Z9
+	MOVQ         AX, R11
+	ADDQ         CX, AX
+	VBROADCASTSD 48(BX), Z10
+	VBROADCASTSD 48(SI), Z11
+	VBROADCASTSD 48(DI), Z12
+	MOVQ         AX, R12
+	ADDQ         CX, AX
+	VBROADCASTSD 56(BX), Z13
+	VBROADCASTSD 56(SI), Z14
+	VBROADCASTSD 56(DI), Z15
+	XORQ         R13, R13
+	VMOVUPD      (BX)(R13*8), Z16
+	VMOVUPD      (SI)(R13*8), Z17
+	VMOVUPD      (DI)(R13*8), Z18
+	VMOVUPD      (R9)(R13*8), Z19
+	VFNMADD231PD Z4, Z17, Z19
+	VFNMADD231PD Z5, Z16, Z19
+	VMOVUPD      Z19, (R9)(R13*8)
+	VFMADD231PD  Z19, Z18, Z0
+	VMOVUPD      (R10)(R13*8), Z19
+	VFNMADD231PD Z7, Z17, Z19
+	VFNMADD231PD Z8, Z16, Z19
+	VMOVUPD      Z19, (R10)(R13*8)
+	VFMADD231PD  Z19, Z18, Z1
+	VMOVUPD      (R11)(R13*8), Z19
+	VFNMADD231PD Z10, Z17, Z19
+	VFNMADD231PD Z11, Z16, Z19
+	VMOVUPD      Z19, (R11)(R13*8)
+	VFMADD231PD  Z19, Z18, Z2
+	VMOVUPD      (R12)(R13*8), Z19
+	VFNMADD231PD Z13, Z17, Z19
+	VFNMADD231PD Z14, Z16, Z19
+	VMOVUPD      Z19, (R12)(R13*8)
+	VFMADD231PD  Z19, Z18, Z3
+
+l130:
+	ADDQ         $0x08, R13
+	CMPQ         R13, DX
+	JGE          l131
+	VMOVUPD      (R8)(R13*8), Z16
+	VMOVUPD      (BX)(R13*8), Z17
+	VMOVUPD      (SI)(R13*8), Z18
+	VMOVUPD      (DI)(R13*8), Z19
+	VMOVUPD      (R9)(R13*8), Z20
+	VFNMADD231PD Z4, Z18, Z20
+	VFNMADD231PD Z5, Z17, Z20
+	VMOVUPD      Z20, (R9)(R13*8)
+	VFMADD231PD  Z20, Z19, Z0
+	VFMADD231PD  Z20, Z6, Z16
+	VMOVUPD      (R10)(R13*8), Z20
+	VFNMADD231PD Z7, Z18, Z20
+	VFNMADD231PD Z8, Z17, Z20
+	VMOVUPD      Z20, (R10)(R13*8)
+	VFMADD231PD  Z20, Z19, Z1
+	VFMADD231PD  Z20, Z9, Z16
+	VMOVUPD      (R11)(R13*8), Z20
+	VFNMADD231PD Z10, Z18, Z20
+	VFNMADD231PD Z11, Z17, Z20
+	VMOVUPD      Z20, (R11)(R13*8)
+	VFMADD231PD  Z20, Z19, Z2
+	VFMADD231PD  Z20, Z12, Z16
+	VMOVUPD      (R12)(R13*8), Z20
+	VFNMADD231PD Z13, Z18, Z20
+	VFNMADD231PD Z14, Z17, Z20
+	VMOVUPD      Z20, (R12)(R13*8)
+	VFMADD231PD  Z20, Z19, Z3
+	VFMADD231PD  Z20, Z15, Z16
+	VMOVUPD      Z16, (R8)(R13*8)
+	JMP          l130
+
+l131:
+	VSHUFF64X2 $0x4e, Z0, Z0, Z4
+	VADDPD     Z4, Z0, Z0
+	VPERMPD    $0x4e, Z0, Z4
+	VADDPD     Z4, Z0, Z0
+	VPERMILPD  $0x55, Z0, Z4
+	VADDPD     Z4, Z0, Z0
+	VADDSD     32(R8), X0, X0
+	VMOVSD     X0, 32(R8)
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VPERMPD    $0x4e, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VPERMILPD  $0x55, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VADDSD     40(R8), X1, X1
+	VMOVSD     X1, 40(R8)
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VPERMPD    $0x4e, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VPERMILPD  $0x55, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VADDSD     48(R8), X2, X2
+	VMOVSD     X2, 48(R8)
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VPERMPD    $0x4e, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VPERMILPD  $0x55, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VADDSD     56(R8), X3, X3
+	VMOVSD     X3, 56(R8)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, BX
+	ADDQ       $0x40, SI
+	ADDQ       $0x40, DI
+	ADDQ       $0x40, R8
+	SUBQ       $0x08, DX
+	CMPQ       DX, $0x08
+	JGE        l126
+
+l127:
 	VZEROUPPER
 	RET
 
@@ -2414,16 +3005,16 @@ TEXT ·shiftAVX512(SB), NOSPLIT, $0-112
 	ADDQ    CX, R9
 	MOVQ    scale_len+96(FP), R10
 	TESTQ   R10, R10
-	JLE     l110
+	JLE     l133
 
-l109:
+l132:
 	VBROADCASTSD (BX), Z0
 	MOVQ         R8, R12
 	XORQ         R11, R11
 	CMPQ         R12, $0x08
-	JL           l112
+	JL           l135
 
-l111:
+l134:
 	PREFETCHT1 (R9)(R11*8)
 	VMOVUPD    (CX)(R11*8), Z1
 	VMOVUPD    (DX)(R11*8), Z2
@@ -2433,11 +3024,11 @@ l111:
 	ADDQ       $0x08, R11
 	SUBQ       $0x08, R12
 	CMPQ       R12, $0x08
-	JGE        l111
+	JGE        l134
 
-l112:
+l135:
 	TESTQ      R12, R12
-	JZ         l113
+	JZ         l136
 	MOVQ       $-1, R13
 	BZHIQ      R12, R13, R13
 	KMOVW      R13, K1
@@ -2448,15 +3039,15 @@ l112:
 	VMULPD     Z0, Z1, Z1
 	VMOVUPD    Z1, K1, (AX)(R11*8)
 
-l113:
+l136:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
 	ADDQ DI, R9
 	ADDQ SI, AX
 	DECQ R10
-	JNZ  l109
+	JNZ  l132
 
-l110:
+l133:
 	VZEROUPPER
 	RET
 
@@ -2474,9 +3065,9 @@ TEXT ·contrastAVX512(SB), NOSPLIT, $0-136
 	MOVQ         DI, R8
 	XORQ         DI, DI
 	CMPQ         R8, $0x08
-	JL           l115
+	JL           l138
 
-l114:
+l137:
 	VMOVUPD     (CX)(DI*8), Z2
 	VMOVUPD     (BX)(DI*8), Z3
 	VMOVUPD     (SI)(DI*8), Z4
@@ -2492,11 +3083,11 @@ l114:
 	ADDQ        $0x08, DI
 	SUBQ        $0x08, R8
 	CMPQ        R8, $0x08
-	JGE         l114
+	JGE         l137
 
-l115:
+l138:
 	TESTQ       R8, R8
-	JZ          l116
+	JZ          l139
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -2513,7 +3104,7 @@ l115:
 	VMOVUPD     Z3, K1, (BX)(DI*8)
 	VMOVUPD     Z4, K1, (SI)(DI*8)
 
-l116:
+l139:
 	VZEROUPPER
 	RET
 
@@ -2528,9 +3119,9 @@ TEXT ·scaleAddAVX512(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l118
+	JL           l141
 
-l117:
+l140:
 	VMOVUPD     (AX)(DX*8), Z2
 	VMULPD      Z1, Z2, Z2
 	VMOVUPD     (CX)(DX*8), Z3
@@ -2539,11 +3130,11 @@ l117:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l117
+	JGE         l140
 
-l118:
+l141:
 	TESTQ       BX, BX
-	JZ          l119
+	JZ          l142
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2553,7 +3144,7 @@ l118:
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (AX)(DX*8)
 
-l119:
+l142:
 	VZEROUPPER
 	RET
 
@@ -2568,9 +3159,9 @@ TEXT ·mulAddAVX512(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x08
-	JL           l121
+	JL           l144
 
-l120:
+l143:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMULPD      Z0, Z1, Z1
 	VMOVUPD     (AX)(BX*8), Z2
@@ -2580,11 +3171,11 @@ l120:
 	ADDQ        $0x08, BX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         l120
+	JGE         l143
 
-l121:
+l144:
 	TESTQ       SI, SI
-	JZ          l122
+	JZ          l145
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -2595,7 +3186,7 @@ l121:
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (CX)(BX*8)
 
-l122:
+l145:
 	VZEROUPPER
 	RET
 
@@ -2611,9 +3202,9 @@ TEXT ·rotateAVX512(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l124
+	JL           l147
 
-l123:
+l146:
 	VMOVUPD     (AX)(DX*8), Z3
 	VMOVUPD     (CX)(DX*8), Z4
 	VMULPD      Z0, Z3, Z5
@@ -2625,11 +3216,11 @@ l123:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l123
+	JGE         l146
 
-l124:
+l147:
 	TESTQ       BX, BX
-	JZ          l125
+	JZ          l148
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2642,7 +3233,182 @@ l124:
 	VMOVUPD     Z5, K1, (AX)(DX*8)
 	VMOVUPD     Z4, K1, (CX)(DX*8)
 
-l125:
+l148:
+	VZEROUPPER
+	RET
+
+// func rotateRowsAVX512(a []float64, aRow int, width int, cos []float64, sin []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·rotateRowsAVX512(SB), NOSPLIT, $0-88
+	MOVQ aRow+24(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	MOVQ CX, DX
+	XORQ CX, CX
+	CMPQ DX, $0x40
+	JL   l150
+
+l149:
+	MOVQ    a_base+0(FP), BX
+	MOVQ    a_base+0(FP), SI
+	MOVQ    cos_base+40(FP), DI
+	MOVQ    sin_base+64(FP), R8
+	VMOVUPD (BX)(CX*8), Z0
+	VMOVUPD 64(BX)(CX*8), Z1
+	VMOVUPD 128(BX)(CX*8), Z2
+	VMOVUPD 192(BX)(CX*8), Z3
+	VMOVUPD 256(BX)(CX*8), Z4
+	VMOVUPD 320(BX)(CX*8), Z5
+	VMOVUPD 384(BX)(CX*8), Z6
+	VMOVUPD 448(BX)(CX*8), Z7
+	MOVQ    cos_len+48(FP), R9
+	TESTQ   R9, R9
+	JLE     l152
+
+l151:
+	ADDQ         AX, SI
+	VBROADCASTSD (DI), Z8
+	VBROADCASTSD (R8), Z9
+	VMOVUPD      (SI)(CX*8), Z10
+	VMULPD       Z9, Z10, Z11
+	VFMADD231PD  Z8, Z0, Z11
+	VMULPD       Z8, Z10, Z10
+	VFNMADD213PD Z10, Z9, Z0
+	VMOVUPD      Z11, (BX)(CX*8)
+	VMOVUPD      64(SI)(CX*8), Z10
+	VMULPD       Z9, Z10, Z11
+	VFMADD231PD  Z8, Z1, Z11
+	VMULPD       Z8, Z10, Z10
+	VFNMADD213PD Z10, Z9, Z1
+	VMOVUPD      Z11, 64(BX)(CX*8)
+	VMOVUPD      128(SI)(CX*8), Z10
+	VMULPD       Z9, Z10, Z11
+	VFMADD231PD  Z8, Z2, Z11
+	VMULPD       Z8, Z10, Z10
+	VFNMADD213PD Z10, Z9, Z2
+	VMOVUPD      Z11, 128(BX)(CX*8)
+	VMOVUPD      192(SI)(CX*8), Z10
+	VMULPD       Z9, Z10, Z11
+	VFMADD231PD  Z8, Z3, Z11
+	VMULPD       Z8, Z10, Z10
+	VFNMADD213PD Z10, Z9, Z3
+	VMOVUPD      Z11, 192(BX)(CX*8)
+	VMOVUPD      256(SI)(CX*8), Z10
+	VMULPD       Z9, Z10, Z11
+	VFMADD231PD  Z8, Z4, Z11
+	VMULPD       Z8, Z10, Z10
+	VFNMADD213PD Z10, Z9, Z4
+	VMOVUPD      Z11, 256(BX)(CX*8)
+	VMOVUPD      320(SI)(CX*8), Z10
+	VMULPD       Z9, Z10, Z11
+	VFMADD231PD  Z8, Z5, Z11
+	VMULPD       Z8, Z10, Z10
+	VFNMADD213PD Z10, Z9, Z5
+	VMOVUPD      Z11, 320(BX)(CX*8)
+	VMOVUPD      384(SI)(CX*8), Z10
+	VMULPD       Z9, Z10, Z11
+	VFMADD231PD  Z8, Z6, Z11
+	VMULPD       Z8, Z10, Z10
+	VFNMADD213PD Z10, Z9, Z6
+	VMOVUPD      Z11, 384(BX)(CX*8)
+	VMOVUPD      448(SI)(CX*8), Z10
+	VMULPD       Z9, Z10, Z11
+	VFMADD231PD  Z8, Z7, Z11
+	VMULPD       Z8, Z10, Z10
+	VFNMADD213PD Z10, Z9, Z7
+	VMOVUPD      Z11, 448(BX)(CX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	DECQ         R9
+	JNZ          l151
+
+l152:
+	VMOVUPD Z0, (BX)(CX*8)
+	VMOVUPD Z1, 64(BX)(CX*8)
+	VMOVUPD Z2, 128(BX)(CX*8)
+	VMOVUPD Z3, 192(BX)(CX*8)
+	VMOVUPD Z4, 256(BX)(CX*8)
+	VMOVUPD Z5, 320(BX)(CX*8)
+	VMOVUPD Z6, 384(BX)(CX*8)
+	VMOVUPD Z7, 448(BX)(CX*8)
+	ADDQ    $0x40, CX
+	SUBQ    $0x40, DX
+	CMPQ    DX, $0x40
+	JGE     l149
+
+l150:
+	CMPQ DX, $0x08
+	JL   l154
+
+l153:
+	MOVQ    a_base+0(FP), BX
+	MOVQ    a_base+0(FP), SI
+	MOVQ    cos_base+40(FP), DI
+	MOVQ    sin_base+64(FP), R8
+	VMOVUPD (BX)(CX*8), Z0
+	MOVQ    cos_len+48(FP), R9
+	TESTQ   R9, R9
+	JLE     l156
+
+l155:
+	ADDQ         AX, SI
+	VBROADCASTSD (DI), Z1
+	VBROADCASTSD (R8), Z2
+	VMOVUPD      (SI)(CX*8), Z3
+	VMULPD       Z2, Z3, Z4
+	VFMADD231PD  Z1, Z0, Z4
+	VMULPD       Z1, Z3, Z3
+	VFNMADD213PD Z3, Z2, Z0
+	VMOVUPD      Z4, (BX)(CX*8)
+	MOVQ         SI, BX
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	DECQ         R9
+	JNZ          l155
+
+l156:
+	VMOVUPD Z0, (BX)(CX*8)
+	ADDQ    $0x08, CX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     l153
+
+l154:
+	TESTQ     DX, DX
+	JZ        l157
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	MOVQ      a_base+0(FP), DX
+	MOVQ      a_base+0(FP), BX
+	MOVQ      cos_base+40(FP), SI
+	MOVQ      sin_base+64(FP), DI
+	VMOVUPD.Z (DX)(CX*8), K1, Z0
+	MOVQ      cos_len+48(FP), R8
+	TESTQ     R8, R8
+	JLE       l159
+
+l158:
+	ADDQ         AX, BX
+	VBROADCASTSD (SI), Z1
+	VBROADCASTSD (DI), Z2
+	VMOVUPD.Z    (BX)(CX*8), K1, Z3
+	VMULPD       Z2, Z3, Z4
+	VFMADD231PD  Z1, Z0, Z4
+	VMULPD       Z1, Z3, Z3
+	VFNMADD213PD Z3, Z2, Z0
+	VMOVUPD      Z4, K1, (DX)(CX*8)
+	MOVQ         BX, DX
+	ADDQ         $0x08, SI
+	ADDQ         $0x08, DI
+	DECQ         R8
+	JNZ          l158
+
+l159:
+	VMOVUPD Z0, K1, (DX)(CX*8)
+
+l157:
 	VZEROUPPER
 	RET
 
@@ -2657,9 +3423,9 @@ TEXT ·tileDDAVX512(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $0x08
-	JL   l127
+	JL   l161
 
-l126:
+l160:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2682,9 +3448,9 @@ l126:
 	MOVQ   bLo_base+112(FP), R11
 	MOVQ   depth+0(FP), R12
 	TESTQ  R12, R12
-	JLE    l129
+	JLE    l163
 
-l128:
+l162:
 	VMOVUPD      (R10)(DI*8), Z16
 	VMOVUPD      (R11)(DI*8), Z17
 	VBROADCASTSD (R8), Z18
@@ -2824,9 +3590,9 @@ l128:
 	ADDQ         R13, R10
 	ADDQ         R13, R11
 	DECQ         R12
-	JNZ          l128
+	JNZ          l162
 
-l129:
+l163:
 	MOVQ         cHi_base+144(FP), R8
 	MOVQ         cLo_base+168(FP), R9
 	VBROADCASTSD sign+16(FP), Z16
@@ -3041,9 +3807,9 @@ l129:
 	ADDQ         $0x08, DI
 	SUBQ         $0x08, SI
 	CMPQ         SI, $0x08
-	JGE          l126
+	JGE          l160
 
-l127:
+l161:
 	VZEROUPPER
 	RET
 
@@ -3060,9 +3826,9 @@ TEXT ·dotDDAVX512(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x08
-	JL     l131
+	JL     l165
 
-l130:
+l164:
 	VMOVUPD     (AX)(SI*8), Z2
 	VMOVUPD     (CX)(SI*8), Z3
 	VMOVUPD     (DX)(SI*8), Z4
@@ -3084,11 +3850,11 @@ l130:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l130
+	JGE         l164
 
-l131:
+l165:
 	TESTQ       DI, DI
-	JZ          l132
+	JZ          l166
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -3111,7 +3877,7 @@ l131:
 	VADDPD      Z6, Z7, Z7
 	VADDPD      Z7, Z1, Z1
 
-l132:
+l166:
 	VSHUFF64X2 $0x4e, Z0, Z0, Z2
 	VSHUFF64X2 $0x4e, Z1, Z1, Z3
 	VADDPD     Z2, Z0, Z4
@@ -3171,9 +3937,9 @@ TEXT ·scaleAddDDAVX512(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x08
-	JL           l134
+	JL           l168
 
-l133:
+l167:
 	VMOVUPD     (AX)(SI*8), Z3
 	VMOVUPD     (CX)(SI*8), Z4
 	VMULPD      Z2, Z3, Z3
@@ -3206,11 +3972,11 @@ l133:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l133
+	JGE         l167
 
-l134:
+l168:
 	TESTQ       DI, DI
-	JZ          l135
+	JZ          l169
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -3244,7 +4010,7 @@ l134:
 	VMOVUPD     Z3, K1, (AX)(SI*8)
 	VMOVUPD     Z4, K1, (CX)(SI*8)
 
-l135:
+l169:
 	VZEROUPPER
 	RET
 
@@ -3262,9 +4028,9 @@ TEXT ·mulAddDDAVX512(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x08
-	JL           l137
+	JL           l171
 
-l136:
+l170:
 	VMOVUPD     (DX)(R8*8), Z1
 	VMOVUPD     (BX)(R8*8), Z2
 	VMULPD      Z0, Z1, Z1
@@ -3299,11 +4065,11 @@ l136:
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l136
+	JGE         l170
 
-l137:
+l171:
 	TESTQ       R9, R9
-	JZ          l138
+	JZ          l172
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -3339,7 +4105,7 @@ l137:
 	VMOVUPD     Z1, K1, (DX)(R8*8)
 	VMOVUPD     Z2, K1, (BX)(R8*8)
 
-l138:
+l172:
 	VZEROUPPER
 	RET
 
@@ -3356,16 +4122,16 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), DI
 	MOVQ rows+64(FP), R8
 	CMPQ R8, $0x04
-	JL   l140
+	JL   l174
 
-l139:
+l173:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	MOVQ cols+72(FP), R11
 	CMPQ R11, $0x04
-	JL   l142
+	JL   l176
 
-l141:
+l175:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(BX*2), Y0, Y0
 	VMOVUPD     (R10)(BX*1), X1
@@ -3386,15 +4152,47 @@ l141:
 	LEAQ        (R9)(DX*4), R9
 	SUBQ        $0x04, R11
 	CMPQ        R11, $0x04
-	JGE         l141
+	JGE         l175
 
-l142:
+l176:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x04, R8
 	CMPQ R8, $0x04
-	JGE  l139
+	JGE  l173
 
-l140:
+l174:
 	VZEROUPPER
+	RET
+
+// func prefetchAVX2(a []float64, aRow int, rows int, cols int)
+// Requires: MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
+	MOVQ  a_base+0(FP), AX
+	MOVQ  aRow+24(FP), CX
+	SHLQ  $0x03, CX
+	MOVQ  rows+32(FP), DX
+	TESTQ DX, DX
+	JLE   l178
+
+l177:
+	MOVQ AX, BX
+	MOVQ cols+40(FP), SI
+	CMPQ SI, $0x08
+	JL   l180
+
+l179:
+	PREFETCHT1 (BX)
+	ADDQ       $0x40, BX
+	SUBQ       $0x08, SI
+	CMPQ       SI, $0x08
+	JGE        l179
+
+l180:
+	PREFETCHT1 -8(BX)(SI*8)
+	ADDQ       CX, AX
+	DECQ       DX
+	JNZ        l177
+
+l178:
 	RET

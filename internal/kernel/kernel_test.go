@@ -63,12 +63,23 @@ var calls = map[string]func(s set, o *operands, m, n, gap int){
 	"combine": func(s set, o *operands, m, n, gap int) {
 		s.combine(o.floats(n), -1, o.floats(size(m, n, n+gap)), n+gap, o.floats(m))
 	},
+	"reflect": func(s set, o *operands, _, n, gap int) {
+		n = (1 + n%5) * s.lanes
+		s.reflect(o.floats(size(n, n, n+gap)), n+gap, o.floats(n), o.floats(n), o.floats(n), o.floats(n))
+	},
 	"shift": func(s set, o *operands, m, n, gap int) {
 		s.shift(o.floats(size(m, n, n+1)), n+1, o.floats(size(m, n, n+gap)), n+gap, o.floats(n), o.floats(m))
 	},
 	"scaleAdd": func(s set, o *operands, m, n, _ int) { s.scaleAdd(o.floats(n), float64(m%2), .7, o.floats(n)) },
 	"mulAdd":   func(s set, o *operands, m, n, _ int) { s.mulAdd(o.floats(n), float64(m%2), o.floats(n), o.floats(n)) },
 	"rotate":   func(s set, o *operands, _, n, _ int) { s.rotate(o.floats(n), o.floats(n), .6, .8, -.8) },
+	"rotateRows": func(s set, o *operands, m, n, gap int) {
+		cos, sin := o.floats(m), o.floats(m)
+		for k := range cos {
+			sin[k], cos[k] = math.Sincos(cos[k])
+		}
+		s.rotateRows(o.floats(size(m+1, n, n+gap)), n+gap, n, cos, sin)
+	},
 	"transpose": func(s set, o *operands, m, n, gap int) {
 		m, n = 4*m, 4*n
 		s.transpose(o.floats(size(n, m, m+gap)), m+gap, o.floats(size(m, n, n+gap)), n+gap, m, n)

@@ -23,6 +23,9 @@ func dotsAVX2(y []float64, sign float64, a []float64, aRow int, x []float64)
 func combineAVX2(y []float64, sign float64, a []float64, aRow int, x []float64)
 
 //go:noescape
+func reflectAVX2(a []float64, aRow int, p []float64, q []float64, x []float64, y []float64)
+
+//go:noescape
 func shiftAVX2(dst []float64, dstRow int, src []float64, srcRow int, origin []float64, scale []float64)
 
 //go:noescape
@@ -36,6 +39,9 @@ func mulAddAVX2(z []float64, keep float64, x []float64, y []float64)
 
 //go:noescape
 func rotateAVX2(x []float64, y []float64, diagonal float64, above float64, below float64)
+
+//go:noescape
+func rotateRowsAVX2(a []float64, aRow int, width int, cos []float64, sin []float64)
 
 //go:noescape
 func tileDDAVX2(depth int, width int, sign float64, aHi []float64, aLo []float64, aRow int, aStep int, bHi []float64, bLo []float64, bStep int, cHi []float64, cLo []float64, cRow int)
@@ -68,6 +74,9 @@ func dotsAVX512(y []float64, sign float64, a []float64, aRow int, x []float64)
 func combineAVX512(y []float64, sign float64, a []float64, aRow int, x []float64)
 
 //go:noescape
+func reflectAVX512(a []float64, aRow int, p []float64, q []float64, x []float64, y []float64)
+
+//go:noescape
 func shiftAVX512(dst []float64, dstRow int, src []float64, srcRow int, origin []float64, scale []float64)
 
 //go:noescape
@@ -83,6 +92,9 @@ func mulAddAVX512(z []float64, keep float64, x []float64, y []float64)
 func rotateAVX512(x []float64, y []float64, diagonal float64, above float64, below float64)
 
 //go:noescape
+func rotateRowsAVX512(a []float64, aRow int, width int, cos []float64, sin []float64)
+
+//go:noescape
 func tileDDAVX512(depth int, width int, sign float64, aHi []float64, aLo []float64, aRow int, aStep int, bHi []float64, bLo []float64, bStep int, cHi []float64, cLo []float64, cRow int)
 
 //go:noescape
@@ -96,3 +108,6 @@ func mulAddDDAVX512(zHi []float64, zLo []float64, keep float64, xHi []float64, x
 
 //go:noescape
 func transposeAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
+
+//go:noescape
+func prefetchAVX2(a []float64, aRow int, rows int, cols int)

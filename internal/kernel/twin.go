@@ -12,7 +12,7 @@ func twins(lanes int) set {
 		name: "Go", lanes: lanes,
 		dot: floats.Dot, dots: dotsGo, combine: combineGo, shift: shiftGo, contrast: contrastGo,
 		scaleAdd: scaleAddGo, mulAdd: mulAddGo,
-		rotate: rotateGo, transpose: transposeGo,
+		rotate: rotateGo, rotateRows: rotateRowsGo, transpose: transposeGo, prefetch: func([]float64, int, int, int) {},
 		dotDD: dotDDGo, scaleAddDD: scaleAddDDGo, mulAddDD: mulAddDDGo,
 	}
 	s.tile = func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int) {
@@ -38,6 +38,21 @@ func twins(lanes int) set {
 				scaleAddGo(row, 1, -r[i*rRow+k], b[k*bRow:])
 			}
 			scaleAddGo(row, 0, 1/r[i*rRow+i], row)
+		}
+	}
+	s.reflect = func(a []float64, aRow int, p, q, x, y []float64) {
+		for i := range y {
+			row, first := a[i*aRow:][:len(y)], i&-lanes
+			pi, qi, xi, sum := p[i], q[i], x[i], 0.0
+			for j := first; j < len(row); j++ {
+				element := row[j] - pi*q[j] - qi*p[j]
+				row[j] = element
+				sum += element * x[j]
+				if j >= first+lanes {
+					y[j] += element * xi
+				}
+			}
+			y[i] += sum
 		}
 	}
 	s.tileDD = func(depth, width int, sign float64, aHi, aLo []float64, aRow, aStep int, bHi, bLo []float64, bStep int, cHi, cLo []float64, cRow int) {
@@ -139,6 +154,12 @@ func mulAddGo(z []float64, keep float64, x, y []float64) {
 func rotateGo(x, y []float64, diagonal, above, below float64) {
 	for j, v := range y[:len(x)] {
 		x[j], y[j] = diagonal*x[j]+above*v, below*x[j]+diagonal*v
+	}
+}
+
+func rotateRowsGo(a []float64, aRow, width int, cos, sin []float64) {
+	for k, c := range cos {
+		rotateGo(a[k*aRow:][:width], a[(k+1)*aRow:], c, sin[k], -sin[k])
 	}
 }
 

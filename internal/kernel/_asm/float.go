@@ -109,10 +109,15 @@ func (v isa) inner(x, y, n Register) VecVirtual {
 	VADDPD(sum[1], sum[0], sum[0])
 	VADDPD(sum[3], sum[2], sum[2])
 	VADDPD(sum[2], sum[0], sum[0])
+	return v.total(sum[0])
+}
+
+// total replaces every lane of x by their sum.
+func (v isa) total(x VecVirtual) VecVirtual {
 	for width := v.lanes / 2; width > 0; width /= 2 {
-		VADDPD(v.swapped(sum[0], width), sum[0], sum[0])
+		VADDPD(v.swapped(x, width), x, x)
 	}
-	return sum[0]
+	return x
 }
 
 func (v isa) dot() {
@@ -154,6 +159,61 @@ func (v isa) combine() {
 		for i, c := range cursors {
 			VFMADD213PD(c.load(y), sign, sum[i])
 			c.store(sum[i], y)
+		}
+	})
+	leave()
+}
+
+// reflect takes half a tile's rows at a time, which is as many as leave room for their operands.
+func (v isa) reflect() {
+	v.function("reflect", "func(a []float64, aRow int, p, q, x, y []float64)")
+	a, aRow, n := base("a"), stride("aRow"), length("y")
+	p, q, x, y := base("p"), base("q"), base("x"), base("y")
+	half := v.lanes / 2
+	while(n, v.lanes, func() {
+		for first := 0; first < v.lanes; first += half {
+			rows, sums := make([]Register, half), v.zeros(half)
+			var ps, qs, xs []VecVirtual
+			for i := range rows {
+				rows[i] = clone(a)
+				ADDQ(aRow, a)
+				at := 8 * (first + i)
+				ps = append(ps, v.broadcast(Mem{Base: p, Disp: at}))
+				qs = append(qs, v.broadcast(Mem{Base: q, Disp: at}))
+				xs = append(xs, v.broadcast(Mem{Base: x, Disp: at}))
+			}
+			c := cursor{isa: v, index: GP64()}
+			update := func(use func(i int, element VecVirtual)) {
+				pj, qj, xj := c.load(p), c.load(q), c.load(x)
+				for i, row := range rows {
+					element := c.load(row)
+					VFNMADD231PD(ps[i], qj, element)
+					VFNMADD231PD(qs[i], pj, element)
+					c.store(element, row)
+					VFMADD231PD(element, xj, sums[i])
+					use(i, element)
+				}
+			}
+			XORQ(c.index, c.index)
+			update(func(int, VecVirtual) {}) // a block on the diagonal has no mirror image
+			top, done := label(), label()
+			Label(top)
+			ADDQ(U8(v.lanes), c.index)
+			CMPQ(c.index, n)
+			JGE(LabelRef(done))
+			yj := c.load(y)
+			update(func(i int, element VecVirtual) { VFMADD231PD(element, xs[i], yj) })
+			c.store(yj, y)
+			JMP(LabelRef(top))
+			Label(done)
+			for i, sum := range sums {
+				at, total := Mem{Base: y, Disp: 8 * (first + i)}, v.total(sum).AsX()
+				VADDSD(at, total, total)
+				VMOVSD(total, at)
+			}
+		}
+		for _, r := range []Register{a, p, q, x, y} {
+			ADDQ(U8(8*v.lanes), r)
 		}
 	})
 	leave()
@@ -244,6 +304,38 @@ func (v isa) rotate() {
 	leave()
 }
 
+// rotateRows carries in registers the row that two rotations share.
+func (v isa) rotateRows() {
+	v.function("rotateRows", "func(a []float64, aRow, width int, cos, sin []float64)")
+	aRow := stride("aRow")
+	v.sweep(integer("width"), 8, func(cursors []cursor) {
+		above, below, cos, sin := base("a"), base("a"), base("cos"), base("sin")
+		carried := make([]VecVirtual, len(cursors))
+		for i, at := range cursors {
+			carried[i] = at.load(above)
+		}
+		repeat(length("cos"), func() {
+			ADDQ(aRow, below)
+			c, s := v.broadcast(Mem{Base: cos}), v.broadcast(Mem{Base: sin})
+			for i, at := range cursors {
+				y, done := at.load(below), v.vec()
+				VMULPD(s, y, done)
+				VFMADD231PD(c, carried[i], done)
+				VMULPD(c, y, y)
+				VFNMADD213PD(y, s, carried[i])
+				at.store(done, above)
+			}
+			MOVQ(below, above)
+			ADDQ(U8(8), cos)
+			ADDQ(U8(8), sin)
+		})
+		for i, at := range cursors {
+			at.store(carried[i], above)
+		}
+	})
+	leave()
+}
+
 // transpose is bound by memory, so its AVX2 form serves both instruction sets.
 func transpose() {
 	v := isa{name: "AVX2", lanes: 4}
@@ -273,4 +365,20 @@ func transpose() {
 		LEAQ(Mem{Base: srcTop, Index: srcRow, Scale: 4}, srcTop)
 	})
 	leave()
+}
+
+// prefetch needs no vectors, so one form serves both instruction sets.
+func prefetch() {
+	isa{name: "AVX2"}.function("prefetch", "func(a []float64, aRow, rows, cols int)")
+	row, aRow := base("a"), stride("aRow")
+	repeat(integer("rows"), func() {
+		at, left := clone(row), integer("cols")
+		while(left, 8, func() {
+			PREFETCHT1(Mem{Base: at})
+			ADDQ(U8(64), at)
+		})
+		PREFETCHT1(Mem{Base: at, Index: left, Scale: 8, Disp: -8})
+		ADDQ(aRow, row)
+	})
+	RET()
 }
