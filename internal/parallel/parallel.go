@@ -19,6 +19,20 @@ const patience = 200 * time.Microsecond
 // calls share the cores and do not multiply.
 var helpers atomic.Int32
 
+// calls counts the calls that have offered tasks to other cores.
+var calls atomic.Int64
+
+// lingerYields is about 50 µs of yielding, which spans the serial step between two shared ones in a
+// factorization. It is a count because the clock stands still under testing/synctest.
+const lingerYields = 500
+
+// linger keeps a helper's thread awake until there is a later call than its own, or for a moment.
+func linger(call int64) {
+	for i := 0; i < lingerYields && calls.Load() <= call; i++ {
+		runtime.Gosched()
+	}
+}
+
 // For runs task(0) to task(n−1), which together cost about work multiply-adds. If a task
 // panics, as a caller's matrix may, the rest are skipped and the panic resumes on the calling goroutine.
 func For(n int, work float64, task func(i int)) {
@@ -49,6 +63,7 @@ func For(n int, work float64, task func(i int)) {
 			run(int(i))
 		}
 	}
+	call := calls.Load() + 1
 	cores := int32(runtime.GOMAXPROCS(0))
 	for range n - 1 {
 		if helpers.Add(1) >= cores {
@@ -56,11 +71,15 @@ func For(n int, work float64, task func(i int)) {
 			break
 		}
 		defer helpers.Add(-1)
-		go drain()
+		go func() {
+			drain()
+			linger(call)
+		}()
 	}
 	// The scheduler holds the newest goroutine back for its creator's core, for tens of
 	// microseconds. Let that be one with nothing to do.
 	go func() {}()
+	calls.Add(1)
 	drain()
 	// The last tasks usually end sooner than a sleeping thread could be woken.
 	for start := time.Now(); done.Load() < int64(n) && time.Since(start) < patience; {
