@@ -35,9 +35,7 @@ func (a Arithmetic) Unit() float64 {
 // Floats returns n zeros.
 func (a Arithmetic) Floats(n int) []float64 {
 	if a.store == nil {
-		x := make([]float64, n, padded(n))
-		prefault(x)
-		return x
+		return allocate(n, true)
 	}
 	return a.store.take(n)
 }
@@ -60,12 +58,34 @@ func (a Arithmetic) Copy(v Vector) Vector {
 
 // Matrix returns a matrix of zeros.
 func (a Arithmetic) Matrix(rows, cols int) Matrix {
-	stride := padded(cols)
-	if stride > 24 && stride%16 == 0 {
-		stride += block // an odd number of cache lines keeps a column out of a single cache set
-	}
+	stride := strideFor(cols)
 	v := a.Vector(padded(rows) * stride)
 	return Matrix{rows, cols, stride, v.Hi, v.gap, a.store != nil && a.store.owned}
+}
+
+// Unset returns a matrix whose elements may be anything, for a caller that writes every one before
+// it is read. The padding is zero.
+func (a Arithmetic) Unset(rows, cols int) Matrix {
+	stride := strideFor(cols)
+	if a.precise || a.store != nil || rows*stride < largeArray {
+		return a.Matrix(rows, cols)
+	}
+	m := Matrix{Rows: rows, Cols: cols, Stride: stride, Hi: allocate(padded(rows)*stride, false)}
+	for i := range rows {
+		clear(m.Hi[i*stride+cols : (i+1)*stride])
+	}
+	clear(m.Hi[rows*stride:])
+	return m
+}
+
+// strideFor pads a row to whole cache lines. An odd number of them keeps a column out of a single
+// cache set, which matters once a row is longer than a strip.
+func strideFor(cols int) int {
+	stride := padded(cols)
+	if stride > stripCols && stride%(2*block) == 0 {
+		stride += block
+	}
+	return stride
 }
 
 // Like returns zeros with as many columns as m, laid out as m is.

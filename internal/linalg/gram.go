@@ -5,27 +5,49 @@ import (
 	"github.com/blr/blr/internal/parallel"
 )
 
-// broadSide is the side beyond which cores always share each block of rows. Below it they may
-// take their own rows, which is faster, but needs a sum for each.
-const broadSide = 1100
+// BenchmarkGram and BenchmarkWide measure these sizes.
+const (
+	// broadSide is the side beyond which cores always share each block of rows. Below it they may
+	// take their own chunks of rows, which is faster, but needs a sum for each.
+	broadSide = 1100
+	// narrowSide is the side up to which the sum and a block of stripDepth rows stay in the
+	// second-level cache. Beyond it, deeper blocks make fewer passes over the sum.
+	narrowSide = 256
+
+	// maxChunkDepth is the most rows that are summed in plain arithmetic, which bounds the rounding.
+	maxChunkDepth = 32 * BlockRows
+	// A chunk repays its fold if it has minChunkDepth rows, and foldDepth for each column.
+	minChunkDepth, foldDepth = 512, 4
+	// sharedChunks is how many chunks are made for the cores' sake alone.
+	sharedChunks = 16
+	// fillCost is about how many multiply-adds fit in the time that fill takes for one element.
+	fillCost = 2 * memoryCost
+	// Cores share the filling of a block in pieces of so many rows of B. Where those are columns in
+	// memory, a piece must be long enough to read at full speed.
+	rowPiece, columnPiece = 32, 128
+)
 
 // Gram returns BᵀB for a depth × side matrix B that is never held whole. Fill must write the rows
 // of B from first on into block, which has at most BlockRows rows; it is called concurrently.
 func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Matrix {
-	return a.sumChunks(depth, side, func(sum Matrix, from, to int) { a.addGram(sum, from, to, fill) })
+	return a.gram(depth, side, rowPiece, fill)
+}
+
+func (a Arithmetic) gram(depth, side, piece int, fill func(block Matrix, first int)) Matrix {
+	return a.sumChunks(depth, side, func(sum Matrix, from, to int) { a.addGram(sum, from, to, piece, fill) })
 }
 
 // sumChunks has add sum the depth in chunks, and sums the chunks in double-double, so that the
 // rounding does not grow with the depth.
 func (a Arithmetic) sumChunks(depth, side int, add func(sum Matrix, from, to int)) Matrix {
 	total := a.Matrix(side, side)
-	work := total.cost(float64(depth) * float64(side+32) * float64(side+32) / 2)
-	chunks := 1 + (depth-1)/(32*BlockRows)
+	work := total.cost(float64(depth) * float64(side+fillCost) * float64(side+fillCost) / 2)
+	chunks := 1 + (depth-1)/maxChunkDepth
 	if side <= broadSide && work >= parallel.Worthwhile {
-		// A chunk must be deep enough to repay its fold, and an even number keeps cores level.
-		chunks = max(chunks+chunks%2, min(16, depth/max(512, 4*side))&^1)
+		// An even number keeps cores level.
+		chunks = max(chunks+chunks%2, min(sharedChunks, depth/max(minChunkDepth, foldDepth*side))&^1)
 	}
-	if chunks <= 1 || depth < 4*side {
+	if chunks <= 1 || depth < foldDepth*side {
 		add(total, 0, depth)
 		return total
 	}
@@ -39,7 +61,7 @@ func (a Arithmetic) sumChunks(depth, side int, add func(sum Matrix, from, to int
 		Matrix
 		memory Arithmetic
 	}
-	parallel.Reduce(depth, (depth+chunks-1)/chunks, work, func(from, to int) part {
+	parallel.Reduce(depth, padded((depth+chunks-1)/chunks), work, func(from, to int) part {
 		memory := a.Borrow()
 		p := part{memory.Matrix(side, side), memory}
 		add(p.Matrix, from, to)
@@ -57,18 +79,18 @@ func (a Arithmetic) sumChunks(depth, side int, add func(sum Matrix, from, to int
 	return total
 }
 
-func (a Arithmetic) addGram(sum Matrix, from, to int, fill func(block Matrix, first int)) {
+func (a Arithmetic) addGram(sum Matrix, from, to, piece int, fill func(block Matrix, first int)) {
 	scratch := a.Borrow()
 	defer scratch.Release()
 	step := stripDepth
-	if sum.Cols > 256 {
+	if sum.Cols > narrowSide {
 		step = BlockRows
 	}
 	buffer := scratch.Matrix(min(step, to-from), sum.Cols)
 	for first := from; first < to; first += step {
 		rows := buffer.View(0, 0, min(step, to-first), sum.Cols)
-		if sum.Cols > 256 {
-			fillShared(rows, first, fill)
+		if sum.Cols > narrowSide {
+			fillShared(rows, first, piece, fill)
 		} else {
 			fill(rows, first)
 		}
@@ -76,8 +98,8 @@ func (a Arithmetic) addGram(sum Matrix, from, to int, fill func(block Matrix, fi
 	}
 }
 
-func fillShared(rows Matrix, first int, fill func(block Matrix, first int)) {
-	parallel.Blocks(rows.Rows, 32, rows.cost(32*float64(rows.Rows*rows.Cols)), func(from, to int) {
+func fillShared(rows Matrix, first, piece int, fill func(block Matrix, first int)) {
+	parallel.Blocks(rows.Rows, piece, rows.cost(fillCost*float64(rows.Rows*rows.Cols)), func(from, to int) {
 		fill(rows.View(from, 0, to-from, rows.Cols), first+from)
 	})
 }

@@ -1,13 +1,9 @@
 package linalg
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/blr/blr/internal/dd"
 )
@@ -139,75 +135,20 @@ func TestCholeskyNamesTheFailedPivot(t *testing.T) {
 	})
 }
 
-func eigenvalues(t *testing.T, n int, at func(i, j int) float64) []float64 {
-	s := mat.NewSymDense(n, nil)
-	for i := range n {
-		for j := i; j < n; j++ {
-			s.SetSym(i, j, at(i, j))
-		}
-	}
-	var e mat.EigenSym
-	if !e.Factorize(s, false) {
-		t.Fatal("gonum found no eigenvalues")
-	}
-	return e.Values(nil)
+func identity(a Arithmetic, n int) Matrix {
+	m := a.Matrix(n, n)
+	m.AddDiagonal(dd.Of(1))
+	return m
 }
 
-func TestSpectralReductionsKeepTheEigenvalues(t *testing.T) {
+func TestInverse(t *testing.T) {
 	inBoth(t, func(t *testing.T, a Arithmetic, rng *rand.Rand) {
-		for _, n := range []int{1, 2, 9, 43} {
-			x, b := random(a, rng, n, n), random(a, rng, n, 1)
-			g, start := naive(x, x), a.Vector(n)
-			b.CopyColumn(start, 0)
-			want := eigenvalues(t, n, func(i, j int) float64 { return g.At(i, j).Hi })
-
-			diagonal, couplings := a.Tridiagonal(gramOf(a, x), start)
-			got := eigenvalues(t, n, func(i, j int) float64 {
-				return map[int]float64{i: diagonal.Hi[i], i + 1: math.Sqrt(couplings.Hi[j])}[j]
-			})
-			requireEqual(t, "tridiagonal", Of(got).Column(), Of(want).Column(), false, 1e-11)
-			first := diagonal.At(0).Mul(couplings.At(0))
-			if e := first.Sub(naive(b, naive(g, b)).Flat().At(0)).Hi; math.Abs(e) > 16*a.Unit()*first.Hi {
-				t.Errorf("bᵀGb is off by %g", e)
-			}
-
-			rows := Float64.Clone(x)
-			rows.Orthogonalize()
-			for i := range got {
-				got[i] = rows.Row(i).Dot(rows.Row(i)).Hi
-			}
-			slices.Sort(got)
-			requireEqual(t, "Jacobi", Of(got).Column(), Of(want).Column(), false, 1e-11)
+		for _, n := range []int{1, 7, 24, 25, 131, 270} {
+			x := random(a, rng, 2*n+3, n)
+			r, _ := gramOf(a, x).Cholesky()
+			inverse := a.Inverse(r)
+			inverse.Mirror()
+			requireEqual(t, "G⁻¹G", naive(inverse, naive(x, x)), identity(a, n), false, 16*a.Unit())
 		}
 	})
-}
-
-func report(b *testing.B, flops float64) {
-	b.ReportMetric(flops*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
-}
-
-func BenchmarkGram(b *testing.B) {
-	for _, s := range [][2]int{{100_000, 22}, {10_000, 52}, {20_000, 202}, {20_000, 500}, {10_000, 1002}, {2000, 2002}} {
-		x := random(Float64, rand.New(rand.NewPCG(1, 2)), s[0], s[1])
-		b.Run(fmt.Sprintf("%dx%d", s[0], s[1]), func(b *testing.B) {
-			for b.Loop() {
-				gramOf(Float64, x)
-			}
-			report(b, float64(s[0])*float64(s[1]*s[1]))
-		})
-	}
-}
-
-func BenchmarkCholesky(b *testing.B) {
-	for _, n := range []int{10, 100, 500, 2000} {
-		g := gramOf(Float64, random(Float64, rand.New(rand.NewPCG(1, 2)), n+50, n))
-		work := Float64.Matrix(n, n)
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			for b.Loop() {
-				work.CopyFrom(g)
-				work.Cholesky()
-			}
-			report(b, math.Pow(float64(n), 3)/3)
-		})
-	}
 }

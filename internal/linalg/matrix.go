@@ -129,6 +129,17 @@ func (m Matrix) ClearLower() {
 	}
 }
 
+// clearPadding zeroes what lies between m and the ends of its last blocks.
+func (m Matrix) clearPadding() {
+	for i := range padded(m.Rows) {
+		row := m.span(i*m.Stride, padded(m.Cols))
+		if i < m.Rows {
+			row = row.Slice(m.Cols, row.Len())
+		}
+		row.Clear()
+	}
+}
+
 // Diagonal returns the diagonal, rounded.
 func (a Arithmetic) Diagonal(m Matrix) []float64 {
 	d := a.Floats(m.Rows)
@@ -148,8 +159,9 @@ func (a Arithmetic) SymmetricColumn(m Matrix, j int) Vector {
 
 // CloneUpper returns the upper triangle of m in this arithmetic.
 func (a Arithmetic) CloneUpper(m Matrix) Matrix {
-	if m.Rows <= 64 {
-		return a.Clone(m) // one long copy beats many short ones
+	const shortRow = 64 // up to which one long copy beats a short one for each row
+	if m.Rows <= shortRow {
+		return a.Clone(m)
 	}
 	c := a.Matrix(m.Rows, m.Cols)
 	for i := range m.Rows {
@@ -245,10 +257,20 @@ func (m Matrix) SetAffine(j int, y []float64, origin float64, scale Vector) {
 	}
 }
 
+// Prefetch starts to bring m into the cache, and does not wait. The processor does so by itself
+// along a row, but not from a short piece of one row to that of the next.
+func (m Matrix) Prefetch() { kernel.Prefetch(m.Hi, m.Stride, m.Rows, m.Cols) }
+
+// RowsAhead is how many rows before its use a piece of a row is best prefetched.
+const RowsAhead = 2
+
 // SetContrast takes one step of Helmert's contrasts. With d = (src − origin) − mean, it sets row i
 // to scale·d, adds share·d to mean, and adds the squares of the new row to squares. The source may
 // be the row itself. The origin is used as in Offset.
 func (m Matrix) SetContrast(i int, src []float64, origin, mean, squares Vector, share, scale dd.Float) {
+	if i+RowsAhead < m.Rows {
+		kernel.Prefetch(m.Row(i+RowsAhead).Hi, 0, 1, m.Cols)
+	}
 	row := m.Row(i)
 	if !m.Precise() && !origin.Precise() {
 		kernel.Contrast(row.Hi, src, origin.Hi, mean.Hi, squares.Hi, share.Hi, scale.Hi)

@@ -13,6 +13,15 @@ const (
 	patchCols  = 192
 	stripCols  = 24
 	stripDepth = 128
+	// Below shallowDepth a call to the kernel costs more than a cache miss, so a patch is one strip.
+	shallowDepth = 16
+	// combinationCols is two pages of a row, which is long enough for the processor to prefetch.
+	combinationCols = 1024
+	// combinedElements is how much of A a vector product takes at once: 32 kB, so that its rows
+	// share the first-level cache.
+	combinedElements = 4096
+	// preciseCost is the time of a double-double multiply-add, in float64 ones.
+	preciseCost = 8
 )
 
 // wholeTiles rounds n up to a multiple of the kernels' lanes.
@@ -47,7 +56,7 @@ func (m Matrix) AddTProduct(sign float64, a, b Matrix) {
 // Combination returns Zᵀx, using every core. Unlike AddTProduct on a vector, it allocates.
 func (a Arithmetic) Combination(z Matrix, x Vector) Vector {
 	v := a.Vector(z.Cols)
-	parallel.Blocks(z.Cols, 4096, 8*float64(z.Rows)*float64(z.Cols), func(from, to int) {
+	parallel.Blocks(z.Cols, combinationCols, memoryCost*float64(z.Rows)*float64(z.Cols), func(from, to int) {
 		v.Slice(from, to).addCombination(1, z.View(0, from, z.Rows, to-from), x)
 	})
 	return v
@@ -85,7 +94,7 @@ func (v Vector) addCombination(sign float64, a Matrix, x Vector) {
 		return
 	}
 	// A few long rows at a time keep the prefetcher on course.
-	step := max(block, 4096/max(1, v.Len()))
+	step := max(block, combinedElements/max(1, v.Len()))
 	for i := 0; i < x.Len(); i += step {
 		kernel.Combine(v.Hi, sign, a.Hi[i*a.Stride:], a.Stride, x.Hi[i:min(i+step, x.Len())])
 	}
@@ -98,7 +107,7 @@ func (m *Matrix) cost(n float64) float64 {
 		return 0
 	}
 	if m.Precise() {
-		return 8 * n
+		return preciseCost * n
 	}
 	return n
 }
@@ -131,8 +140,8 @@ func (p *product) patch(top, left int) {
 	for k := 0; k < p.b.Rows; k += stripDepth {
 		depth := min(stripDepth, p.b.Rows-k)
 		strip := stripCols
-		if depth < 16 {
-			strip = patchCols // so shallow that calls cost more than cache misses
+		if depth < shallowDepth {
+			strip = patchCols
 		}
 		for j := left; j < right; j += strip {
 			end := min(j+strip, right)

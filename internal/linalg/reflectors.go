@@ -44,7 +44,8 @@ func (q Reflectors) MulT(b Matrix) {
 	n := q.v.Cols
 	var groups []blockReflector
 	for k := 0; k < n; k += reflectorGroup {
-		groups = append(groups, scratch.blockReflector(q.v.View(k, k, min(reflectorGroup, n-k), n-k)))
+		v := q.v.View(k, k, min(reflectorGroup, n-k), n-k)
+		groups = append(groups, scratch.blockReflector(v, scratch.Transposed(v)))
 	}
 	parallel.Blocks(b.Cols, solveCols, b.cost(float64(n)*float64(n)*float64(b.Cols)), func(from, to int) {
 		for _, h := range groups {
@@ -60,8 +61,9 @@ type blockReflector struct {
 	r Factor
 }
 
-func (a Arithmetic) blockReflector(v Matrix) blockReflector {
-	r := a.RowGram(v)
+func (a Arithmetic) blockReflector(v, vT Matrix) blockReflector {
+	r := a.Matrix(v.Rows, v.Rows).Solo()
+	r.AddSymmetric(1, vT, vT)
 	for i := range r.Rows {
 		r.Set(i, i, dd.Of(1))
 	}

@@ -2,17 +2,21 @@ package linalg
 
 import "github.com/blr/blr/internal/kernel"
 
+// dotLength is the most elements in one of gonum's inner products. So many of narrowSide rows fill
+// the second-level cache.
+const dotLength = 512
+
 // RowGram returns ZZᵀ.
 func (a Arithmetic) RowGram(z Matrix) Matrix { return a.ScaledRowGram(z, Vector{}) }
 
 // ScaledRowGram returns Z·diag(scale)²·Zᵀ. An empty scale is all ones.
 func (a Arithmetic) ScaledRowGram(z Matrix, scale Vector) Matrix {
-	if scale.Len() == 0 && !kernel.Vectorised() && !a.precise && z.Rows <= 256 {
+	if scale.Len() == 0 && !kernel.Vectorised() && !a.precise && z.Rows <= narrowSide {
 		// While the rows fit in the cache, gonum's inner products outrun a scalar tile.
 		return a.sumChunks(z.Cols, z.Rows, func(sum Matrix, from, to int) {
-			for j := from; j < to; j += 512 {
+			for j := from; j < to; j += dotLength {
 				for i := range z.Rows {
-					below := z.View(i, j, z.Rows-i, min(512, to-j))
+					below := z.View(i, j, z.Rows-i, min(dotLength, to-j))
 					sum.Upper(i).addDots(1, below, below.Row(0))
 				}
 			}
@@ -30,7 +34,7 @@ func (a Arithmetic) ScaledRowGram(z Matrix, scale Vector) Matrix {
 // fill, concurrently and once for each, on panels of z's columns from first on. Fill writes the
 // panel, and returns the scale of its columns, which may be empty.
 func (a Arithmetic) FillRowGram(z Matrix, fill func(panel Matrix, first int) (scale Vector)) Matrix {
-	return a.Gram(z.Cols, z.Rows, func(block Matrix, first int) {
+	return a.gram(z.Cols, z.Rows, columnPiece, func(block Matrix, first int) {
 		panel := z.View(0, first, z.Rows, block.Rows)
 		scale := fill(panel, first)
 		block.SetTransposed(panel)

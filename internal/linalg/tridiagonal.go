@@ -1,6 +1,13 @@
 package linalg
 
-import "github.com/blr/blr/internal/dd"
+import (
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/kernel"
+)
+
+// From these sides on, it is faster to reduce a matrix to a band first, with matrix products on
+// every core. BenchmarkTridiagonal measures them.
+const twoStageSide, preciseTwoStageSide = 900, 350
 
 // Tridiagonal finds an orthogonal Q that makes T = QᵀGQ tridiagonal and Qᵀb a multiple of the
 // first unit vector. It returns the diagonal of T, and the squares of the couplings: first ‖b‖²,
@@ -8,7 +15,11 @@ import "github.com/blr/blr/internal/dd"
 //
 // gonum's Dsytrd cannot carry b along, and has no double-double form.
 func (a Arithmetic) Tridiagonal(g Matrix, b Vector) (diagonal, couplings Vector) {
-	diagonal, couplings = a.householder(g, b, Matrix{})
+	if g.Rows >= twoStageSide || a.precise && g.Rows >= preciseTwoStageSide {
+		diagonal, couplings = a.twoStages(g, b)
+	} else {
+		diagonal, couplings = a.householder(g, b, Matrix{})
+	}
 	couplings.Mul(couplings)
 	return diagonal, couplings
 }
@@ -21,18 +32,26 @@ func (a Arithmetic) Tridiagonalize(g Matrix) (diagonal, offDiagonal Vector, q Re
 	return diagonal, offDiagonal, q
 }
 
+// twoStages returns what householder does, up to signs, by way of a band matrix.
+func (a Arithmetic) twoStages(g Matrix, b Vector) (diagonal, offDiagonal Vector) {
+	length := a.reduceToBand(g, b)
+	diagonal, offDiagonal = a.chaseBulges(g)
+	offDiagonal.Set(0, length)
+	return diagonal, offDiagonal
+}
+
 // householder reduces G by one reflection for each row, of which the first maps b onto
 // offDiagonal[0] times the first unit vector. It keeps the reflections in q, if that has rows.
 func (a Arithmetic) householder(g Matrix, b Vector, q Matrix) (diagonal, offDiagonal Vector) {
 	n := g.Rows
 	diagonal, offDiagonal = a.Vector(n), a.Vector(n)
 	g.Mirror()
+	g.clearPadding()
 	// Step k reflects by I − vvᵀ, so that G loses vwᵀ + wvᵀ. Each pass over G applies the last
 	// step's update, held as the rows v, w, v, and forms Gv for this step's.
 	steps := a.Matrix(6, n)
 	last, this := steps.View(0, 0, 3, n), steps.View(3, 0, 3, n)
 	this.Row(0).CopyFrom(b)
-	height := 2 * block // of a band, which should stay in the cache for its three uses
 	for k := range n {
 		v, w, first := this.Row(0), this.Row(1), k&^(block-1)
 		liveV, liveW := v.Slice(first, n), w.Slice(first, n)
@@ -41,15 +60,7 @@ func (a Arithmetic) householder(g Matrix, b Vector, q Matrix) (diagonal, offDiag
 			q.Row(k).CopyFrom(v)
 		}
 		liveW.Clear()
-		for top := first; top < n; top += height - top%height {
-			end := min(n, top+height-top%height)
-			band := g.View(top, top, end-top, n-top)
-			band.AddTProduct(-1, last.View(0, top, 2, band.Rows), last.View(1, top, 2, band.Cols))
-			w.Slice(top, end).addDots(1, band, v.Slice(top, n))
-			if end < n {
-				w.Slice(end, n).addCombination(1, g.View(top, end, band.Rows, n-end), v.Slice(top, end))
-			}
-		}
+		g.View(first, first, n-first, n-first).updateAndMultiply(last.View(0, first, 3, n-first), liveV, liveW)
 		w.Slice(first, k).Clear()
 		liveW.Add(liveV.Dot(liveW).Mul(dd.Of(-0.5)), liveV)
 		this.Row(2).CopyFrom(v)
@@ -65,4 +76,23 @@ func (a Arithmetic) householder(g Matrix, b Vector, q Matrix) (diagonal, offDiag
 		last, this = this, last
 	}
 	return diagonal, offDiagonal
+}
+
+// updateAndMultiply subtracts vwᵀ + wvᵀ from the symmetric m, where update has the rows v, w, v,
+// and adds the new mx to y. The blocks on the diagonal must be whole, and all padding zero.
+func (m Matrix) updateAndMultiply(update Matrix, x, y Vector) {
+	n := m.Rows
+	if !m.Precise() {
+		whole := wholeTiles(n)
+		kernel.Reflect(m.Hi, m.Stride, update.Hi, update.Hi[update.Stride:], x.Hi[:whole], y.Hi[:whole])
+		return
+	}
+	// Each band of rows stays in the cache for its three uses.
+	for top := 0; top < n; top += block {
+		end := min(n, top+block)
+		band := m.View(top, top, end-top, n-top)
+		band.AddTProduct(-1, update.View(0, top, 2, band.Rows), update.View(1, top, 2, band.Cols))
+		y.Slice(top, end).addDots(1, band, x.Slice(top, n))
+		y.Slice(end, n).addCombination(1, m.View(top, end, band.Rows, n-end), x.Slice(top, end))
+	}
 }

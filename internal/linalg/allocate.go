@@ -1,0 +1,43 @@
+package linalg
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/blr/blr/internal/parallel"
+)
+
+const (
+	// largeArray is the number of elements, 1 MB, from which an array is worth preparing in bulk.
+	largeArray = 1 << 17
+	// memoryCost is about how many multiply-adds fit in the time that an element takes to come
+	// from memory, or to go there.
+	memoryCost = 16
+)
+
+// allocate returns n elements on the heap, with room to pad them. They are zeros if zeroed is set.
+//
+// A large make zeroes on one core, and leaves a fault to be taken for each new page. That is over
+// a tenth of a wide fit, which overwrites every element anyway.
+func allocate(n int, zeroed bool) []float64 {
+	if n < largeArray {
+		return make([]float64, n, padded(n))
+	}
+	x := uninitialized(padded(n))
+	parallel.Blocks(len(x), largeArray, memoryCost*float64(n), func(from, to int) {
+		prefault(x[from:to])
+		if zeroed {
+			clear(x[from:to])
+		}
+	})
+	return x[:n]
+}
+
+// uninitialized takes the room of a strings.Builder, which is the one allocation that the standard
+// library does not zero. The builder and its string are not used again. Large arrays start on a page.
+func uninitialized(n int) []float64 {
+	var b strings.Builder
+	b.Grow(8 * n)
+	b.WriteByte(0) // an empty string has no address
+	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.StringData(b.String()))), n)
+}
