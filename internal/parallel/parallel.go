@@ -4,7 +4,6 @@ package parallel
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -94,21 +93,4 @@ func For(n int, work float64, task func(i int)) {
 // Blocks runs task on consecutive ranges [from, to) of at most size indices, which cover n.
 func Blocks(n, size int, work float64, task func(from, to int)) {
 	For((n+size-1)/size, work, func(i int) { task(i*size, min(n, (i+1)*size)) })
-}
-
-// Reduce is Blocks, with each result passed to fold in order, one at a time.
-func Reduce[T any](n, size int, work float64, task func(from, to int) T, fold func(T)) {
-	var mu sync.Mutex
-	waiting, next := map[int]T{}, 0
-	Blocks(n, size, work, func(from, to int) {
-		result := task(from, to)
-		mu.Lock()
-		defer mu.Unlock()
-		waiting[from] = result
-		for result, ok := waiting[next]; ok; result, ok = waiting[next] {
-			fold(result)
-			delete(waiting, next)
-			next += size
-		}
-	})
 }
