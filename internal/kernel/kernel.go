@@ -25,7 +25,7 @@ type set struct {
 	rotate     func(x, y []float64, diagonal, above, below float64)
 	rotateRows func(a []float64, aRow, width int, cos, sin []float64)
 	transpose  func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
-	prefetch   func(a []float64, aRow, rows, cols int)
+	prefetch   func(x []float64)
 
 	tileDD     func(depth, width int, sign float64, aHi, aLo []float64, aRow, aStep int, bHi, bLo []float64, bStep int, cHi, cLo []float64, cRow int)
 	dotDD      func(xHi, xLo, yHi, yLo []float64) (hi, lo float64)
@@ -145,9 +145,8 @@ func Transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
 	}
 }
 
-// Prefetch starts to bring a rows × cols matrix into the cache, and does not wait. It is only a
-// hint, so no address can make it fault.
-func Prefetch(a []float64, aRow, rows, cols int) { active.prefetch(a, aRow, rows, cols) }
+// Prefetch starts to bring x into the cache, and does not wait.
+func Prefetch(x []float64) { active.prefetch(x) }
 
 // TileDD is Tile in double-double.
 func TileDD(depth, width int, sign float64, aHi, aLo []float64, aRow, aStep int, bHi, bLo []float64, bStep int, cHi, cLo []float64, cRow int) {

@@ -4165,34 +4165,21 @@ l174:
 	VZEROUPPER
 	RET
 
-// func prefetchAVX2(a []float64, aRow int, rows int, cols int)
+// func prefetchAVX2(x []float64)
 // Requires: MMX+
-TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
-	MOVQ  a_base+0(FP), AX
-	MOVQ  aRow+24(FP), CX
-	SHLQ  $0x03, CX
-	MOVQ  rows+32(FP), DX
-	TESTQ DX, DX
-	JLE   l178
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+	CMPQ CX, $0x08
+	JL   l178
 
 l177:
-	MOVQ AX, BX
-	MOVQ cols+40(FP), SI
-	CMPQ SI, $0x08
-	JL   l180
-
-l179:
-	PREFETCHT1 (BX)
-	ADDQ       $0x40, BX
-	SUBQ       $0x08, SI
-	CMPQ       SI, $0x08
-	JGE        l179
-
-l180:
-	PREFETCHT1 -8(BX)(SI*8)
-	ADDQ       CX, AX
-	DECQ       DX
-	JNZ        l177
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	SUBQ       $0x08, CX
+	CMPQ       CX, $0x08
+	JGE        l177
 
 l178:
+	PREFETCHT1 -8(AX)(CX*8)
 	RET

@@ -110,4 +110,4 @@ func mulAddDDAVX512(zHi []float64, zLo []float64, keep float64, xHi []float64, x
 func transposeAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
 
 //go:noescape
-func prefetchAVX2(a []float64, aRow int, rows int, cols int)
+func prefetchAVX2(x []float64)

@@ -12,7 +12,7 @@ func twins(lanes int) set {
 		name: "Go", lanes: lanes,
 		dot: floats.Dot, dots: dotsGo, combine: combineGo, shift: shiftGo, contrast: contrastGo,
 		scaleAdd: scaleAddGo, mulAdd: mulAddGo,
-		rotate: rotateGo, rotateRows: rotateRowsGo, transpose: transposeGo, prefetch: func([]float64, int, int, int) {},
+		rotate: rotateGo, rotateRows: rotateRowsGo, transpose: transposeGo, prefetch: func([]float64) {},
 		dotDD: dotDDGo, scaleAddDD: scaleAddDDGo, mulAddDD: mulAddDDGo,
 	}
 	s.tile = func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int) {

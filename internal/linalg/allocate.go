@@ -8,8 +8,11 @@ import (
 )
 
 const (
-	// largeArray is the number of elements, 1 MB, from which an array is worth preparing in bulk.
-	largeArray = 1 << 17
+	// largeArray is the number of elements, 8 MB, from which an array is worth preparing in bulk.
+	// BenchmarkWide measures it.
+	largeArray = 1 << 20
+	// arrayPiece is how many of them one core prepares at a time.
+	arrayPiece = 1 << 17
 	// memoryCost is about how many multiply-adds fit in the time that an element takes to come
 	// from memory, or to go there.
 	memoryCost = 16
@@ -24,7 +27,7 @@ func allocate(n int, zeroed bool) []float64 {
 		return make([]float64, n, padded(n))
 	}
 	x := uninitialized(padded(n))
-	parallel.Blocks(len(x), largeArray, memoryCost*float64(n), func(from, to int) {
+	parallel.Blocks(len(x), arrayPiece, memoryCost*float64(n), func(from, to int) {
 		prefault(x[from:to])
 		if zeroed {
 			clear(x[from:to])

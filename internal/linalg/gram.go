@@ -83,7 +83,7 @@ func (a Arithmetic) addGram(sum Matrix, from, to, piece int, fill func(block Mat
 	scratch := a.Borrow()
 	defer scratch.Release()
 	step := stripDepth
-	if sum.Cols > narrowSide {
+	if sum.Cols > narrowSide || piece == columnPiece {
 		step = BlockRows
 	}
 	buffer := scratch.Matrix(min(step, to-from), sum.Cols)

@@ -256,30 +256,3 @@ func (m Matrix) SetAffine(j int, y []float64, origin float64, scale Vector) {
 		m.Set(i, j+1, scale.At(i))
 	}
 }
-
-// Prefetch starts to bring m into the cache, and does not wait. The processor does so by itself
-// along a row, but not from a short piece of one row to that of the next.
-func (m Matrix) Prefetch() { kernel.Prefetch(m.Hi, m.Stride, m.Rows, m.Cols) }
-
-// RowsAhead is how many rows before its use a piece of a row is best prefetched.
-const RowsAhead = 2
-
-// SetContrast takes one step of Helmert's contrasts. With d = (src − origin) − mean, it sets row i
-// to scale·d, adds share·d to mean, and adds the squares of the new row to squares. The source may
-// be the row itself. The origin is used as in Offset.
-func (m Matrix) SetContrast(i int, src []float64, origin, mean, squares Vector, share, scale dd.Float) {
-	if i+RowsAhead < m.Rows {
-		kernel.Prefetch(m.Row(i+RowsAhead).Hi, 0, 1, m.Cols)
-	}
-	row := m.Row(i)
-	if !m.Precise() && !origin.Precise() {
-		kernel.Contrast(row.Hi, src, origin.Hi, mean.Hi, squares.Hi, share.Hi, scale.Hi)
-		return
-	}
-	row.CopyFrom(Of(src))
-	row.Offset(origin)
-	row.Sub(mean)
-	mean.Add(share, row)
-	row.Scale(scale)
-	squares.AddSquares(row)
-}

@@ -39,7 +39,7 @@ func contrastGram(a Arithmetic, z, x Matrix) (Matrix, Vector) {
 		end := first + panel.Cols
 		origin, mean, squares := origin.Slice(first, end), mean.Slice(first, end), squares.Slice(first, end)
 		for i := range panel.Rows {
-			x.View(min(i+1+RowsAhead, x.Rows-1), first, 1, panel.Cols).Prefetch()
+			Prefetch(x.Row(min(i+1+RowsAhead, x.Rows-1)).Hi[first:end])
 			panel.SetContrast(i, x.Row(i + 1).Hi[first:end], origin, mean, squares, shares[i], scales[i])
 		}
 		return Vector{}
@@ -66,7 +66,7 @@ func TestContrastsKeepTheScatterAboutTheMean(t *testing.T) {
 }
 
 func TestLargeMatricesIgnoreWhatTheirMemoryHeld(t *testing.T) {
-	const rows, cols = 301, 1001
+	const rows, cols = 301, 4001
 	for range 4 {
 		runtime.GC() // frees the last round's memory for this one
 		zeroed, unset := Float64.Matrix(rows, cols), Float64.Unset(rows, cols)

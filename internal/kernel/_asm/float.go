@@ -369,16 +369,12 @@ func transpose() {
 
 // prefetch needs no vectors, so one form serves both instruction sets.
 func prefetch() {
-	isa{name: "AVX2"}.function("prefetch", "func(a []float64, aRow, rows, cols int)")
-	row, aRow := base("a"), stride("aRow")
-	repeat(integer("rows"), func() {
-		at, left := clone(row), integer("cols")
-		while(left, 8, func() {
-			PREFETCHT1(Mem{Base: at})
-			ADDQ(U8(64), at)
-		})
-		PREFETCHT1(Mem{Base: at, Index: left, Scale: 8, Disp: -8})
-		ADDQ(aRow, row)
+	isa{name: "AVX2"}.function("prefetch", "func(x []float64)")
+	at, left := base("x"), length("x")
+	while(left, 8, func() {
+		PREFETCHT1(Mem{Base: at})
+		ADDQ(U8(64), at)
 	})
+	PREFETCHT1(Mem{Base: at, Index: left, Scale: 8, Disp: -8}) // x need not start on a line
 	RET()
 }
