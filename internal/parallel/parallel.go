@@ -41,37 +41,47 @@ func For(n int, work float64, task func(i int)) {
 		}
 		return
 	}
-	var next, done atomic.Int64
-	finished := make(chan struct{})
-	var failure atomic.Pointer[any]
-	run := func(i int) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				failure.CompareAndSwap(nil, new(cause))
-			}
-			if done.Add(1) == int64(n) {
-				close(finished)
-			}
-		}()
-		if failure.Load() == nil {
-			task(i)
-		}
+	j := &job{n: int64(n), task: task, finished: make(chan struct{})}
+	defer j.releaseAll()
+	j.recruit()
+	j.drain()
+	// The last tasks usually end sooner than a sleeping thread could be woken.
+	for start := time.Now(); j.done.Load() < j.n && time.Since(start) < patience; {
+		runtime.Gosched()
 	}
-	drain := func() {
-		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-			run(int(i))
-		}
+	<-j.finished
+	if cause := j.failure.Load(); cause != nil {
+		panic(*cause)
 	}
-	call := calls.Load() + 1
-	cores := int32(runtime.GOMAXPROCS(0))
-	for range n - 1 {
+}
+
+// job is one call of For that is shared between cores.
+type job struct {
+	n          int64
+	task       func(i int)
+	next, done atomic.Int64
+	held       atomic.Int32 // how many of helpers it still counts for, if positive
+	finished   chan struct{}
+	failure    atomic.Pointer[any]
+}
+
+// recruit starts a helper for each core that has none.
+func (j *job) recruit() {
+	cores, count := int32(runtime.GOMAXPROCS(0)), int32(0)
+	for ; int64(count) < j.n-1; count++ {
 		if helpers.Add(1) >= cores {
 			helpers.Add(-1)
 			break
 		}
-		defer helpers.Add(-1)
+	}
+	if count == 0 {
+		return
+	}
+	j.held.Store(count)
+	call := calls.Load() + 1
+	for range count {
 		go func() {
-			drain()
+			j.drain()
 			linger(call)
 		}()
 	}
@@ -79,14 +89,32 @@ func For(n int, work float64, task func(i int)) {
 	// microseconds. Let that be one with nothing to do.
 	go func() {}()
 	calls.Add(1)
-	drain()
-	// The last tasks usually end sooner than a sleeping thread could be woken.
-	for start := time.Now(); done.Load() < int64(n) && time.Since(start) < patience; {
-		runtime.Gosched()
+}
+
+// drain runs tasks until none is left, and then offers its core to calls within the last ones.
+func (j *job) drain() {
+	for i := j.next.Add(1) - 1; i < j.n; i = j.next.Add(1) - 1 {
+		j.run(int(i))
 	}
-	<-finished
-	if cause := failure.Load(); cause != nil {
-		panic(*cause)
+	if j.held.Add(-1) >= 0 {
+		helpers.Add(-1)
+	}
+}
+
+// releaseAll stops counting the helpers that were too late for any task.
+func (j *job) releaseAll() { helpers.Add(-max(0, j.held.Swap(0))) }
+
+func (j *job) run(i int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			j.failure.CompareAndSwap(nil, new(cause))
+		}
+		if j.done.Add(1) == j.n {
+			close(j.finished)
+		}
+	}()
+	if j.failure.Load() == nil {
+		j.task(i)
 	}
 }
 
