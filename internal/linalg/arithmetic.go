@@ -125,6 +125,7 @@ func (s *store) take(n int) []float64 {
 	s.used++
 	if cap(*slot) < n || *slot == nil {
 		*slot = make([]float64, padded(n))
+		prefault(*slot)
 	} else {
 		clear((*slot)[:n])
 	}

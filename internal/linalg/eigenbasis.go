@@ -29,10 +29,14 @@ const (
 // two rows is then about ε·λmax/√(λᵢλⱼ).
 func (m Matrix) rotateToEigenbasis() {
 	gram := Float64.RowGram(m)
-	gram.ScaleUpper(dd.Of(1 / floats.Sum(Float64.Diagonal(gram))))
+	squares := Float64.Diagonal(gram)
+	if !resolved(squares) {
+		return // the eigenvalues are spread at least as widely
+	}
+	gram.ScaleUpper(dd.Of(1 / floats.Sum(squares)))
 	diagonal, offDiagonal, q := Float64.Tridiagonalize(gram)
 	steps := diagonalize(diagonal.Hi, offDiagonal.Hi)
-	if resolved := slices.Min(diagonal.Hi) > leastEigenvalue*slices.Max(diagonal.Hi); !resolved {
+	if !resolved(diagonal.Hi) {
 		return
 	}
 	q.MulT(m)
@@ -42,6 +46,10 @@ func (m Matrix) rotateToEigenbasis() {
 			kernel.RotateRows(m.Hi[s.first*m.Stride+from:], m.Stride, to-from, s.cos, s.sin)
 		}
 	})
+}
+
+func resolved(eigenvalues []float64) bool {
+	return slices.Min(eigenvalues) > leastEigenvalue*slices.Max(eigenvalues)
 }
 
 // rotations mix each row from first on with the next, in turn.

@@ -6,20 +6,25 @@ import (
 	"unsafe"
 )
 
-// populateWrite is Linux's MADV_POPULATE_WRITE, which package syscall lacks.
-const populateWrite = 23
+const (
+	// populateWrite is Linux's MADV_POPULATE_WRITE, which package syscall lacks.
+	populateWrite = 23
+	// leastPages is how many pages repay the two system calls.
+	leastPages = 16
+)
 
 // prefault maps a new slice in bulk, since a fault for each page costs a wide fit a third of its
-// time. It is only a hint, and has no lasting effect on the application's heap.
+// time. A sum reads each page before it writes, which takes two faults and interrupts every other
+// core. It is only a hint, and has no lasting effect on the application's heap.
 func prefault(x []float64) {
 	page := os.Getpagesize()
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&x[0])), 8*len(x))
-	skip := int(-uintptr(unsafe.Pointer(&x[0])) % uintptr(page))
-	if len(bytes) < skip+2*page {
+	if 8*len(x) < leastPages*page {
 		return
 	}
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&x[0])), 8*len(x))
+	bytes = bytes[-uintptr(unsafe.Pointer(&x[0]))%uintptr(page):]
 	// Walking pages that are mapped already is slow too, so the middle one speaks for them all.
-	if bytes = bytes[skip:]; !resident(&bytes[len(bytes)/2/page*page]) {
+	if !resident(&bytes[len(bytes)/2/page*page]) {
 		_ = syscall.Madvise(bytes, populateWrite)
 	}
 }
