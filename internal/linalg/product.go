@@ -15,8 +15,8 @@ const (
 	stripDepth = 128
 	// Below shallowDepth a call to the kernel costs more than a cache miss, so a patch is one strip.
 	shallowDepth = 16
-	// combinationCols is two pages of a row, which is long enough for the processor to prefetch.
-	combinationCols = 1024
+	// combinationCols is eight pages of a row, which the processor reads at full speed.
+	combinationCols = 4096
 	// combinedElements is how much of A a vector product takes at once: 32 kB, so that its rows
 	// share the first-level cache.
 	combinedElements = 4096
