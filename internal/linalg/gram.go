@@ -22,19 +22,25 @@ const (
 	sharedChunks = 16
 	// fillCost is about how many multiply-adds fit in the time that fill takes for one element.
 	fillCost = 2 * memoryCost
-	// Cores share the filling of a block in pieces of so many rows of B. Where those are columns in
-	// memory, a piece must be long enough to read at full speed.
-	rowPiece, columnPiece = 32, 128
 )
+
+// blocking is how many rows of B are filled and multiplied at a time.
+type blocking struct {
+	narrow int // up to narrowSide; beyond it a block has BlockRows
+	piece  int // of such a broader block, for each core that helps to fill it
+}
+
+// Where B's rows are columns in memory, it takes more of them to read at full speed.
+var byRows, byColumns = blocking{stripDepth, BlockRows / 8}, blocking{BlockRows, BlockRows / 2}
 
 // Gram returns BᵀB for a depth × side matrix B that is never held whole. Fill must write the rows
 // of B from first on into block, which has at most BlockRows rows; it is called concurrently.
 func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Matrix {
-	return a.gram(depth, side, rowPiece, fill)
+	return a.gram(depth, side, byRows, fill)
 }
 
-func (a Arithmetic) gram(depth, side, piece int, fill func(block Matrix, first int)) Matrix {
-	return a.sumChunks(depth, side, func(sum Matrix, from, to int) { a.addGram(sum, from, to, piece, fill) })
+func (a Arithmetic) gram(depth, side int, sizes blocking, fill func(block Matrix, first int)) Matrix {
+	return a.sumChunks(depth, side, func(sum Matrix, from, to int) { a.addGram(sum, from, to, sizes, fill) })
 }
 
 // sumChunks has add sum the depth in chunks, and sums the chunks in double-double, so that the
@@ -79,18 +85,18 @@ func (a Arithmetic) sumChunks(depth, side int, add func(sum Matrix, from, to int
 	return total
 }
 
-func (a Arithmetic) addGram(sum Matrix, from, to, piece int, fill func(block Matrix, first int)) {
+func (a Arithmetic) addGram(sum Matrix, from, to int, sizes blocking, fill func(block Matrix, first int)) {
 	scratch := a.Borrow()
 	defer scratch.Release()
-	step := stripDepth
-	if sum.Cols > narrowSide || piece == columnPiece {
+	step := sizes.narrow
+	if sum.Cols > narrowSide {
 		step = BlockRows
 	}
 	buffer := scratch.Matrix(min(step, to-from), sum.Cols)
 	for first := from; first < to; first += step {
 		rows := buffer.View(0, 0, min(step, to-first), sum.Cols)
 		if sum.Cols > narrowSide {
-			fillShared(rows, first, piece, fill)
+			fillShared(rows, first, sizes.piece, fill)
 		} else {
 			fill(rows, first)
 		}

@@ -34,7 +34,7 @@ func (a Arithmetic) ScaledRowGram(z Matrix, scale Vector) Matrix {
 // fill, concurrently and once for each, on panels of z's columns from first on. Fill writes the
 // panel, and returns the scale of its columns, which may be empty.
 func (a Arithmetic) FillRowGram(z Matrix, fill func(panel Matrix, first int) (scale Vector)) Matrix {
-	return a.gram(z.Cols, z.Rows, columnPiece, func(block Matrix, first int) {
+	return a.gram(z.Cols, z.Rows, byColumns, func(block Matrix, first int) {
 		panel := z.View(0, first, z.Rows, block.Rows)
 		scale := fill(panel, first)
 		block.SetTransposed(panel)

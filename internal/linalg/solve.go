@@ -20,7 +20,7 @@ func (r Factor) SolveT(b Matrix) {
 		rest.AddTProduct(-1, r.View(0, panelSide, panelSide, n-panelSide), top)
 		r.Part(panelSide, n).SolveT(rest)
 	default:
-		r.byColumns(b, Factor.solveTPanel)
+		r.inPanels(b, Factor.solveTPanel)
 	}
 }
 
@@ -36,12 +36,12 @@ func (r Factor) Solve(b Matrix) {
 		rest.AddProduct(-1, r.View(0, k, k, n-k), bottom)
 		r.Part(0, k).Solve(rest)
 	default:
-		r.byColumns(b, Factor.solvePanel)
+		r.inPanels(b, Factor.solvePanel)
 	}
 }
 
-// byColumns calls solve on solveCols columns of b at a time, widened to whole tiles.
-func (r Factor) byColumns(b Matrix, solve func(Factor, Matrix)) {
+// inPanels calls solve on solveCols columns of b at a time, widened to whole tiles.
+func (r Factor) inPanels(b Matrix, solve func(Factor, Matrix)) {
 	b.Cols = wholeTiles(b.Cols)
 	if work := b.cost(float64(r.Rows*r.Rows/2) * float64(b.Cols)); work >= parallel.Worthwhile {
 		r.shareColumns(b, work, solve)
@@ -52,7 +52,7 @@ func (r Factor) byColumns(b Matrix, solve func(Factor, Matrix)) {
 	}
 }
 
-// shareColumns is apart from byColumns so that only large jobs move to the heap.
+// shareColumns is apart from inPanels so that only large jobs move to the heap.
 func (r Factor) shareColumns(b Matrix, work float64, solve func(Factor, Matrix)) {
 	parallel.Blocks(b.Cols, solveCols, work, func(from, to int) { solve(r, b.View(0, from, b.Rows, to-from)) })
 }

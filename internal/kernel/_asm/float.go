@@ -1,10 +1,15 @@
 package main
 
 import (
+	"math"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 )
+
+// The sizes, in bytes, that prefetching goes by.
+const cacheLine, page = 64, 4096
 
 // tile keeps a block of lanes × 3 vectors in registers, which is as many as leave room for the operands.
 func (v isa) tile() {
@@ -25,7 +30,7 @@ func (v isa) tile() {
 	for n := 3; n > 0; n-- {
 		while(left, n*v.lanes, func() {
 			eachRowOfC(func(_ int, c Mem) {
-				for at := 0; at < n*size; at += 64 {
+				for at := 0; at < n*size; at += cacheLine {
 					PREFETCHT0(c.Offset(at))
 				}
 			})
@@ -67,7 +72,7 @@ func (v isa) substitute(name string, fromLast bool) {
 	r, b := base("r"), base("b")
 	rRow, bRow := v.rows(stride("rRow")), v.rows(stride("bRow"))
 	one, bits := XMM(), GP64()
-	MOVQ(U64(0x3ff0000000000000), bits)
+	MOVQ(U64(math.Float64bits(1)), bits)
 	VMOVQ(bits, one)
 	inverse := make([]VecVirtual, v.lanes)
 	for i := range inverse {
@@ -225,14 +230,14 @@ func (v isa) shift() {
 	dstRow, srcRow, n := stride("dstRow"), stride("srcRow"), length("origin")
 	// The caller's rows come from memory, and the hardware does not prefetch across pages.
 	ahead := GP64()
-	MOVQ(U32(4096), ahead)
+	MOVQ(U32(page), ahead)
 	CMPQ(srcRow, ahead)
 	CMOVQGT(srcRow, ahead)
 	ADDQ(src, ahead)
 	repeat(length("scale"), func() {
 		s := v.broadcast(Mem{Base: scale})
 		v.each(n, func(c cursor) {
-			PREFETCHT1(c.at(ahead))
+			PREFETCHT0(c.at(ahead))
 			x := c.load(src)
 			VSUBPD(c.load(origin), x, x)
 			VMULPD(s, x, x)
@@ -307,8 +312,9 @@ func (v isa) rotate() {
 // rotateRows carries in registers the row that two rotations share.
 func (v isa) rotateRows() {
 	v.function("rotateRows", "func(a []float64, aRow, width int, cos, sin []float64)")
+	const vectors = 8 // enough to hide the latency from one rotation to the next
 	aRow := stride("aRow")
-	v.sweep(integer("width"), 8, func(cursors []cursor) {
+	v.sweep(integer("width"), vectors, func(cursors []cursor) {
 		above, below, cos, sin := base("a"), base("a"), base("cos"), base("sin")
 		carried := make([]VecVirtual, len(cursors))
 		for i, at := range cursors {
@@ -371,10 +377,10 @@ func transpose() {
 func prefetch() {
 	isa{name: "AVX2"}.function("prefetch", "func(x []float64)")
 	at, left := base("x"), length("x")
-	while(left, 8, func() {
-		PREFETCHT1(Mem{Base: at})
-		ADDQ(U8(64), at)
+	while(left, cacheLine/8, func() {
+		PREFETCHT0(Mem{Base: at})
+		ADDQ(U8(cacheLine), at)
 	})
-	PREFETCHT1(Mem{Base: at, Index: left, Scale: 8, Disp: -8}) // x need not start on a line
+	PREFETCHT0(Mem{Base: at, Index: left, Scale: 8, Disp: -8}) // x need not start on a line
 	RET()
 }
