@@ -161,7 +161,7 @@ func TestZeroWeightsDropTheirRows(t *testing.T) {
 
 func TestStandardizedDividesByEachColumnsVariance(t *testing.T) {
 	x, y, w := rowsOf(vec{0, 5, 0}, vec{4, 5, 0}), vec{1, 2}, vec{3, 1}
-	for intercept, want := range map[bool]vec{true: {6.0 / 3, 0, 0}, false: {6.0 / 4, 6.0 / 25, 0}} {
+	for intercept, want := range map[bool]vec{true: {6.0 / 3, 6 * 4.0 / 25, 6 * 4}, false: {6.0 / 4, 6 * 4.0 / 25, 6 * 4}} {
 		for _, form := range bothForms {
 			cov := must(Model{PriorCov: Standardized(6), NoiseVar: 1, Intercept: intercept, Form: form}.Fit(x, y, w)).Model().PriorCov
 			for j := range want {
@@ -254,7 +254,6 @@ func TestBadInputIsATypedErrorThatNamesItsCause(t *testing.T) {
 	refused(t, with(func(m *Model) { m.Tuning = -1 }), ErrValue, "Tuning")
 	refused(t, with(func(m *Model) { m.PriorCov, m.Form = Flat(), WoodburyForm }), ErrValue, "Woodbury")
 	refused(t, with(func(m *Model) { m.PriorCov, m.Tuning = Flat(), TuneScale }), ErrValue, "flat")
-	refused(t, with(func(m *Model) { m.PriorCov, m.Tuning = Full(sym(1, 0, 0, 1)), TuneRelevance }), ErrValue, "independent")
 	refused(t, with(func(m *Model) { m.PriorCov, m.Intercept, m.UnknownNoise = Flat(), true, true }), ErrImproper, "at least 4 rows")
 	refused(t, errorOf(Model{PriorCov: Isotropic(1), NoiseVar: 1, Form: PrecisionForm}.Fit(mat.NewDense(1, 1e5, nil), vec{1}, nil)), ErrTooLarge)
 	refused(t, errorOf(Model{PriorCov: Isotropic(1), NoiseVar: 1, Form: WoodburyForm}.Fit(mat.NewDense(1e5, 1, nil), make(vec, 1e5), nil)), ErrTooLarge)

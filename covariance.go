@@ -1,7 +1,6 @@
 package blr
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -31,9 +30,17 @@ func Full(cov mat.Symmetric) Covariance { return Covariance{prior.NewFull(cov)} 
 // FromPrecision returns Σ = prec⁻¹, where prec is positive definite.
 func FromPrecision(prec mat.Symmetric) Covariance { return Covariance{prior.NewFromPrecision(prec)} }
 
-// Standardized returns a prior that ignores the units of the features: the prior variance of each
-// coefficient is variance divided by its column's weighted variance, and a constant column is
-// pinned. Without an intercept the divisor is the mean square, so only a column of zeros is pinned.
+// Standardized returns a prior that ignores the units of the features. The prior variance of each
+// coefficient is variance over a divisor. For a column of weighted mean m, variance s² and mean
+// square e, that is the first of these to apply:
+//
+//	constant, but for rounding                    max(1, m²)/4
+//	an indicator, of zeros and ones               1/4, so that levels pool
+//	local, as a spline or a bump is               the largest s² of the local columns
+//	any other                                     s², or e without an intercept
+//
+// A column is local if it is never negative, e < m, and m² ≤ e/2. That rule applies if there are
+// two or more, and in one e ≥ m/20. So a column that the data barely touch is not magnified.
 func Standardized(variance float64) Covariance {
 	return Covariance{prior.Scaled(prior.Standardized, variance)}
 }
@@ -41,11 +48,24 @@ func Standardized(variance float64) Covariance {
 // Flat returns the prior of infinite variance, under which the posterior mean is least squares.
 func Flat() Covariance { return Covariance{prior.Scaled(prior.Flat, 1)} }
 
+// Block is the prior of some consecutive columns, such as the levels of a factor.
+type Block struct {
+	Name    string
+	Columns int
+	// Cov is any covariance but Blocks. Flat leaves these columns unpenalised.
+	Cov Covariance
+}
+
+// Blocks returns a block-diagonal Σ, whose blocks cover the columns in order. Tuning learns a factor
+// for each that is not flat, which gives mixed and additive models.
+func Blocks(blocks ...Block) Covariance {
+	list := make([]prior.Block, len(blocks))
+	for k, b := range blocks {
+		list[k] = prior.Block{Name: b.Name, Columns: b.Columns, Cov: b.Cov.cov}
+	}
+	return Covariance{prior.NewBlocks(list)}
+}
+
 // Variance returns the prior variance of coefficient j. For [Standardized] that is the variance on
 // a standardized column; [Posterior.Model] gives the variances that were used.
-func (c Covariance) Variance(j int) float64 {
-	if c.cov.Kind == prior.Flat {
-		return math.Inf(1)
-	}
-	return c.cov.Scale * c.cov.Variance(j)
-}
+func (c Covariance) Variance(j int) float64 { return c.cov.Variance(j) }

@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/linalg"
-	"github.com/blr/blr/internal/prior"
 )
 
 // Direction is a combination of the coefficients, and how much the data have said about it.
@@ -28,46 +28,84 @@ type Direction struct {
 //
 // It takes O(p·min(N, p)²) time. A flat prior has no variance to compare with, and is [ErrValue].
 func (p *Posterior) Directions() ([]Direction, error) {
-	if p.cov.Kind == prior.Flat {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	r := p.result
+	if len(r.L.Flat) > 0 {
 		return nil, fault.New(ErrValue, "Directions compares with the prior's variance, which Flat lacks; use a proper prior such as Standardized")
 	}
-	// The eigenvectors of RᵀR are those of A, or of M, whose nontrivial eigenvalues are the same.
-	factor := p.form.factored().factor
-	axes := linalg.Float64.CloneUpper(factor.Matrix)
+	axes, remaining, err := r.Form.Axes()
+	if err != nil {
+		return nil, err
+	}
+	var directions []Direction
+	axes = r.L.Dual(r.Arith, axes)
+	for k, share := range remaining {
+		v := slices.Clip(axes.Row(k).Hi)
+		if length := floats.Norm(v, 2); length > 0 {
+			floats.Scale(math.Copysign(1/length, floats.Max(v)+floats.Min(v)), v)
+			directions = append(directions, Direction{v, min(1, share)})
+		}
+	}
+	slices.SortStableFunc(directions, func(a, b Direction) int { return cmp.Compare(a.Remaining, b.Remaining) })
+	// With fewer rows than features, the precision form also finds directions that no row touches.
+	for n := len(directions); n > 0 && float64(n) > r.Totals.Count && directions[n-1].Remaining > 1-accuracy.Tolerance; n-- {
+		directions = directions[:n-1]
+	}
+	return directions[:min(len(directions), r.Features())], nil
+}
+
+// eigen returns the eigenvectors of RᵀR as rows of unit length, and the ridge over each eigenvalue.
+func eigen(r linalg.Factor, ridge float64) (axes linalg.Matrix, shares []float64) {
+	axes, shares = linalg.Float64.CloneUpper(r.Matrix), make([]float64, r.Rows)
 	axes.ClearLower()
 	axes.Orthogonalize()
-	remaining := make([]float64, axes.Rows)
-	for k := range remaining {
+	for k := range shares {
 		length := floats.Norm(axes.Row(k).Hi, 2)
 		floats.Scale(1/length, axes.Row(k).Hi)
-		remaining[k] = min(1, p.ridge.Hi/length/length)
+		shares[k] = ridge / length / length
 	}
+	return axes, shares
+}
+
+const directionsAdvice = "use Coef or Contrast for the combinations that matter"
+
+func (f *precision) Axes() (axes linalg.Matrix, remaining []float64, err error) {
+	p := f.Features()
+	if err := fault.Square(p, "Directions", directionsAdvice); err != nil {
+		return axes, nil, err
+	}
+	if r, dense := f.r.Triangle(); dense {
+		axes, remaining = eigen(r, f.Ridge.Hi)
+		return axes, remaining, nil
+	}
+	// A sparse factor is of a larger matrix, so A⁻¹ is factored instead.
+	r, _ := f.Covariance(f.Arith, f.Arith, linalg.UnitColumns(p, linalg.Sequence(0, p))).Cholesky()
+	axes, remaining = eigen(r, 1/f.Ridge.Hi)
+	for k, share := range remaining {
+		remaining[k] = 1 / share
+	}
+	return axes, remaining, nil
+}
+
+// Axes uses that M has the eigenvalues of A that are not trivial, and that its eigenvector q gives Zᵀq.
+func (f *woodbury) Axes() (axes linalg.Matrix, remaining []float64, err error) {
+	if err := fault.Array(f.r.Rows, f.Features(), "Directions", directionsAdvice); err != nil {
+		return axes, nil, err
+	}
+	axes, remaining = eigen(f.r, f.Ridge.Hi)
+	a := f.Arith
+	axes = linalg.Float64.Transposed(f.z.MulT(a, a.Clone(linalg.Float64.Transposed(axes)), true))
+	const rounding = 1e-27 // of the trace is all that is left of Zᵀq where rows repeat
 	least := 0.0
-	if f, ok := p.form.(*woodbury); ok {
-		// An eigenvector q of M gives Zᵀq of A, unless rows repeat and that is only rounding.
-		whitened := p.arith.Matrix(axes.Rows, f.z.Cols)
-		whitened.AddProduct(1, p.arith.Clone(axes), f.z)
-		axes, least = whitened.In(linalg.Float64), 1e-27*p.cov.Trace(p.totals.Squares[:f.z.Cols])
+	for _, span := range f.L.Spans {
+		least += rounding * f.L.Trace(span, f.Totals.Squares)
 	}
 	for k := range remaining {
 		if row := axes.Row(k); row.Dot(row).Hi <= least {
 			clear(row.Hi)
 		}
 	}
-
-	var directions []Direction
-	axes = p.cov.Dual(p.arith, axes)
-	for k, share := range remaining {
-		v := slices.Clip(axes.Row(k).Hi)
-		if length := floats.Norm(v, 2); length > 0 {
-			floats.Scale(math.Copysign(1/length, floats.Max(v)+floats.Min(v)), v)
-			directions = append(directions, Direction{v, share})
-		}
-	}
-	slices.SortStableFunc(directions, func(a, b Direction) int { return cmp.Compare(a.Remaining, b.Remaining) })
-	// With fewer rows than features, the precision form also finds directions that no row touches.
-	for len(directions) > 0 && float64(len(directions)) > p.totals.Count && directions[len(directions)-1].Remaining > 1-1e-9 {
-		directions = directions[:len(directions)-1]
-	}
-	return directions[:min(len(directions), p.features())], nil
+	return axes, remaining, nil
 }

@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/blr/blr/internal/student"
 )
 
@@ -64,6 +62,15 @@ func (d Dist) CDF(x float64) float64 {
 	return 1 - tail
 }
 
+// Survival returns the probability of a value above x. Unlike 1 − CDF, it keeps its digits far
+// into the upper tail.
+func (d Dist) Survival(x float64) float64 {
+	if d.Scale == 0 && x == d.Mean {
+		return 0
+	}
+	return Dist{-d.Mean, d.Scale, d.DF}.CDF(-x)
+}
+
 // LogProb returns the logarithm of the density at x.
 func (d Dist) LogProb(x float64) float64 {
 	switch {
@@ -78,16 +85,7 @@ func (d Dist) LogProb(x float64) float64 {
 // Rand returns a draw. A nil src is the global source of math/rand/v2.
 func (d Dist) Rand(src rand.Source) float64 {
 	src = orGlobal(src)
-	return d.Mean + d.randScale(src)*rand.New(src).NormFloat64()
-}
-
-// randScale draws the standard deviation, of which Student's t is a mixture of normals.
-func (d Dist) randScale(src rand.Source) float64 {
-	if d.DF == 0 || math.IsInf(d.DF, 1) {
-		return d.Scale
-	}
-	// At a tiny fraction of a degree of freedom, the χ² can underflow.
-	return d.Scale * math.Sqrt(d.DF/max(1e-200, distuv.ChiSquared{K: d.DF, Src: src}.Rand()))
+	return d.Mean + d.Scale*student.RandScale(d.DF, src)*rand.New(src).NormFloat64()
 }
 
 type globalSource struct{}

@@ -1,215 +1,229 @@
 package blr
 
-// The layouts of format version 1, which docs/encoding.md describes. Saved values must keep
-// opening, so a change here needs a new version, with a reader for this one.
+// Between the live values and the plain records of package format, which docs/encoding.md describes.
 
 import (
-	"math"
-
+	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/fit"
+	"github.com/blr/blr/internal/format"
 	"github.com/blr/blr/internal/linalg"
 	"github.com/blr/blr/internal/prior"
-	"github.com/blr/blr/internal/wire"
+	"github.com/blr/blr/internal/storage"
 )
 
-const (
-	posteriorTag = "blrP"
-	summaryTag   = "blrS"
-	streamTag    = "blrT"
-)
-
-// MarshalBinary implements [encoding.BinaryMarshaler]. The training rows can be recovered from
-// the encoding of a posterior in the Woodbury form, so guard it as you would them.
-func (p *Posterior) MarshalBinary() ([]byte, error) {
-	if p.form == nil {
-		return nil, fault.New(ErrValue, "the Posterior is empty; get one from Model.Fit")
-	}
-	return wire.Encode(posteriorTag, p.layout)
-}
-
-// UnmarshalBinary implements [encoding.BinaryUnmarshaler]. It replaces p, which must not be in use.
-func (p *Posterior) UnmarshalBinary(data []byte) error {
-	read := &Posterior{marginals: new(marginals)}
-	err := wire.Decode(posteriorTag, data, read.layout)
-	if err == nil {
-		*p = *read
-	}
-	return err
+// impossible is the error for a record whose parts make no sense together.
+func impossible(what string) error {
+	return fault.New(ErrEncoding, "the %s is impossible; the data are damaged", what)
 }
 
 // MarshalBinary implements [encoding.BinaryMarshaler].
-func (s Summary) MarshalBinary() ([]byte, error) { return wire.Encode(summaryTag, s.layout) }
+func (c Covariance) MarshalBinary() ([]byte, error) {
+	if c.cov.Err != nil {
+		return nil, c.cov.Err
+	}
+	return format.Encode(new(c.cov.Record()))
+}
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
-func (s *Summary) UnmarshalBinary(data []byte) error {
-	var read Summary
-	err := wire.Decode(summaryTag, data, read.layout)
+func (c *Covariance) UnmarshalBinary(data []byte) error {
+	var r format.Covariance
+	if err := format.Decode(data, &r); err != nil {
+		return err
+	}
+	cov := prior.Load(&r)
+	if cov.Err != nil {
+		return impossible("covariance")
+	}
+	c.cov = cov
+	return nil
+}
+
+// MarshalBinary implements [encoding.BinaryMarshaler].
+func (c Correlation) MarshalBinary() ([]byte, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	return format.Encode(new(c.record()))
+}
+
+// UnmarshalBinary implements [encoding.BinaryUnmarshaler].
+func (c *Correlation) UnmarshalBinary(data []byte) error {
+	var r format.Correlation
+	if err := format.Decode(data, &r); err != nil {
+		return err
+	}
+	loaded := loadCorrelation(&r)
+	if loaded.err != nil {
+		return impossible("correlation")
+	}
+	*c = loaded
+	return nil
+}
+
+func (c *Correlation) record() format.Correlation {
+	return format.Correlation{Tuned: c.tuned, Phi: c.phi, Matrix: c.matrix}
+}
+
+func loadCorrelation(r *format.Correlation) Correlation {
+	switch {
+	case r.Matrix.Rows > 0:
+		r.Matrix.Mirror()
+		return correlated(r.Matrix)
+	case r.Tuned:
+		return TunedSerial()
+	}
+	return Serial(r.Phi)
+}
+
+func (m Model) record() format.Model {
+	return format.Model{
+		NoiseVar: m.NoiseVar, NoiseDF: m.NoiseDF, UnknownNoise: m.UnknownNoise, Intercept: m.Intercept,
+		Form: int(m.Form), Tuning: int(m.Tuning), PriorMean: m.PriorMean, PriorCov: m.PriorCov.cov.Record(), NoiseCorr: m.NoiseCorr.record(),
+	}
+}
+
+func loadModel(r *format.Model) Model {
+	return Model{
+		NoiseVar: r.NoiseVar, NoiseDF: r.NoiseDF, UnknownNoise: r.UnknownNoise, Intercept: r.Intercept,
+		Form: Form(r.Form), Tuning: Tuning(r.Tuning), PriorMean: r.PriorMean, PriorCov: Covariance{prior.Load(&r.PriorCov)}, NoiseCorr: loadCorrelation(&r.NoiseCorr),
+	}
+}
+
+// MarshalBinary implements [encoding.BinaryMarshaler]. The training rows can be recovered from
+// the encoding of a posterior in the Woodbury form, so guard it as you would them.
+func (p Posterior) MarshalBinary() ([]byte, error) {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	r, n := p.result, p.result.Features()
+	t, y, mean := &r.Totals, &r.Response, linalg.DoubleDouble.Vector(n+1)
+	mean.CopyFrom(t.Mean)
+	mean.Set(n, y.Mean)
+	record := &format.Posterior{
+		Features: n, Model: p.model.record(), Precise: r.Arith.Precise(), Count: t.Count, LogWeight: t.LogWeight, Weight: t.Weight,
+		Mean: mean, Squares: append(t.Squares[:n:n], y.Squares), Roundoff: append(t.Roundoff[:n:n], y.Roundoff),
+		Ridge: r.Ridge, PenalizedRSS: r.PenalizedRSS, Scales: r.L.Scales, Theta: r.Theta, Relevant: p.relevant,
+		LastRow: p.end.row, Gap: p.end.gap, RelErrBound: r.Form.Base().RelErrBound,
+	}
+	r.Form.Save(record)
+	return format.Encode(record)
+}
+
+func (f *precision) Save(r *format.Posterior) { f.r.Save(r) }
+
+func (f *woodbury) Save(r *format.Posterior) {
+	r.Woodbury, r.Factor = true, f.r.Matrix
+	f.z.Save(r)
+}
+
+// UnmarshalBinary implements [encoding.BinaryUnmarshaler]. It replaces p, which must not be in use.
+func (p *Posterior) UnmarshalBinary(encoded []byte) error {
+	var r format.Posterior
+	if err := format.Decode(encoded, &r); err != nil {
+		return err
+	}
+	m, n := loadModel(&r.Model), r.Features
+	if m.check(n) != nil || m.adapts(n) || m.NoiseCorr.tuned || r.LastRow != nil && !(r.LastRow[n+1] > 0) {
+		return impossible("model")
+	}
+	totals := data.Totals{
+		Count: r.Count, LogWeight: r.LogWeight, Weight: r.Weight, Centred: m.Intercept,
+		Mean: r.Mean.Slice(0, n), Squares: r.Squares[:n], Roundoff: r.Roundoff[:n],
+	}
+	problem, _ := fit.NewProblem(m.prior(), r.Arithmetic(), totals, data.Spread{}) // only standardizing can fail
+	// These are known more finely than the model's variances tell.
+	if problem.Ridge = r.Ridge; r.Scales.Len() > 0 {
+		problem.L.Scales = r.Scales
+	}
+	if !problem.Determined() || problem.CheckRange() != nil || !(r.RelErrBound <= accuracy.Tolerance) {
+		return impossible("problem")
+	}
+	factor := loadFactor(&r, problem)
+	if factor == nil {
+		return impossible("factor")
+	}
+	y := data.Response{Mean: r.Mean.At(n), Squares: r.Squares[n], Roundoff: r.Roundoff[n]}
+	result := fit.NewResult(factor, y, fit.Solution{Theta: r.Theta, PenalizedRSS: r.PenalizedRSS})
+	if !result.Finite() {
+		return impossible("solution")
+	}
+	*p = *newPosterior(&result, m, r.Relevant, seriesEnd{r.LastRow, r.Gap})
+	return nil
+}
+
+// loadFactor returns nil if the record makes no sense.
+func loadFactor(r *format.Posterior, p *fit.Problem) fit.Factor {
+	base := fit.Factorization{Problem: p, Health: accuracy.Health{RelErrBound: r.RelErrBound}}
+	if !r.Woodbury {
+		if cholesky, ok := storage.LoadCholesky(r, &p.Totals, &p.L); ok {
+			return &precision{Factorization: base, r: cholesky}
+		}
+		return nil
+	}
+	design, ok := storage.LoadDesign(r, &p.L)
+	if !ok || !storage.Definite(p.Arith.Diagonal(r.Factor)) || len(p.L.Flat) > min(r.Factor.Rows, r.Features-1) {
+		return nil
+	}
+	if f := newWoodbury(p.Arith, base, design.Scaled(p.Arith, &p.L), linalg.Factor{Matrix: r.Factor}); f.flat.RelErrBound <= accuracy.Resolution {
+		return f
+	}
+	return nil
+}
+
+// MarshalBinary implements [encoding.BinaryMarshaler].
+func (s Summary) MarshalBinary() ([]byte, error) { return format.Encode(new(s.sums.Record())) }
+
+// UnmarshalBinary implements [encoding.BinaryUnmarshaler].
+func (s *Summary) UnmarshalBinary(encoded []byte) error {
+	var r format.Summary
+	err := format.Decode(encoded, &r)
 	if err == nil {
-		*s = read
+		s.sums = data.LoadSummary(&r)
 	}
 	return err
 }
 
-// MarshalBinary implements [encoding.BinaryMarshaler]. The encoding includes the model.
-func (s *Stream) MarshalBinary() ([]byte, error) {
-	if s.tracker == nil {
+// MarshalBinary implements [encoding.BinaryMarshaler]. The encoding includes the model, and a
+// window's rows. The next Predict or Rand refactors, as that of a restored stream does, so that
+// the two go on alike to the last bit.
+func (s Stream) MarshalBinary() ([]byte, error) {
+	if s.state == nil {
 		return nil, errNoStream
 	}
-	if s.tracker.state == factored {
-		_, _ = s.current() // leaves a factor that is known to be sound, or none
+	r := &format.Stream{Model: s.model.record()}
+	sums, resolved := s.state.Save(r)
+	if r.Summary = sums.Record(); resolved != nil {
+		m := s.model
+		m.PriorCov.cov, m.NoiseVar, m.Tuning = resolved.Cov, resolved.Noise.Var, TuneNone
+		r.Resolved = new(m.record())
 	}
-	return wire.Encode(streamTag, s.layout)
+	return format.Encode(r)
 }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
-func (s *Stream) UnmarshalBinary(data []byte) error {
-	read := Stream{tracker: newTracker()}
-	err := wire.Decode(streamTag, data, read.layout)
-	if err == nil {
-		*s = read
+func (s *Stream) UnmarshalBinary(encoded []byte) error {
+	var r format.Stream
+	if err := format.Decode(encoded, &r); err != nil {
+		return err
 	}
-	return err
-}
-
-func (p *Posterior) layout(c *wire.Codec) {
-	n, wide := p.features(), p.Form() == WoodburyForm
-	wire.Int(c, &n, math.MaxInt32-2)
-	if !c.Require(n > 0, "number of features") {
-		return
+	m, n := loadModel(&r.Model), r.Summary.Features
+	if m.checkRowless(n) != nil {
+		return impossible("model")
 	}
-	var m Model
-	if !c.Reading {
-		m = p.Model()
-	}
-	m.layout(c, n)
-	a := layoutProblem(c, &p.problem, &m, n)
-	c.Vector(&p.theta, a, n)
-	c.Pair(&p.level)
-	c.Pair(&p.penalty)
-	c.Size(&p.variance, &p.df)
-	c.Indices(&p.relevant, n)
-	if c.Bool(&wide); c.Reading {
-		if p.asked, p.form = m.Form, (&precision{problem: &p.problem}); wide {
-			p.form = &woodbury{problem: &p.problem}
+	var resolved *fit.Prior
+	if r.Resolved != nil {
+		tuned := loadModel(r.Resolved)
+		if tuned.checkRowless(n) != nil || tuned.adapts(n) {
+			return impossible("tuned model")
 		}
+		resolved = tuned.prior()
 	}
-	side := n
-	if f, ok := p.form.(*woodbury); ok {
-		side = f.z.Rows
-		wire.Int(c, &side, fault.MaxSide)
-		c.Matrix(&f.z, a, side, n)
-		c.Require(p.ridge.Hi > 0, "ridge")
+	loaded := m.streamFrom(data.LoadSummary(&r.Summary), r.Capacity)
+	if !loaded.state.Load(&r, resolved) {
+		return impossible("window")
 	}
-	p.form.factored().layout(c, a, side)
-}
-
-func (m *Model) layout(c *wire.Codec, n int) {
-	c.Size(&m.NoiseVar, &m.NoiseDF)
-	c.Bool(&m.UnknownNoise)
-	c.Bool(&m.Intercept)
-	wire.Int(c, &m.Form, WoodburyForm)
-	if hasMean := m.PriorMean != nil; c.Bool(&hasMean) {
-		c.Floats(&m.PriorMean, n)
-	}
-	cov := &m.PriorCov.cov
-	wire.Int(c, &cov.Kind, prior.Flat)
-	c.Size(&cov.Scale)
-	switch cov.Kind {
-	case prior.Diagonal:
-		if c.Sizes(&cov.Variances, n); c.Reading {
-			*cov = prior.NewDiagonal(cov.Scale, cov.Variances)
-		}
-	case prior.Dense:
-		if c.Sizes(&cov.Variances, n); c.Reading {
-			cov.Root = new(prior.Root)
-		}
-		c.Size(&cov.Slack, &cov.Condition)
-		c.Indices(&cov.Pivots, n)
-		c.Matrix(&cov.L, linalg.DoubleDouble, n, n)
-	}
-	c.Require(m.check(n) == nil, "model")
-}
-
-// layoutProblem returns the problem's arithmetic.
-func layoutProblem(c *wire.Codec, p *problem, m *Model, n int) linalg.Arithmetic {
-	a, t, ridge := linalg.Float64, &p.totals, p.ridge
-	if precise := p.arith.Precise(); c.Bool(&precise) {
-		a = linalg.DoubleDouble
-	}
-	c.Size(&t.Count)
-	c.Float(&t.LogWeight)
-	c.Pair(&t.Weight)
-	c.Vector(&t.Mean, linalg.DoubleDouble, n+1)
-	c.Sizes(&t.Squares, n+1)
-	c.Sizes(&t.Dust, n+1)
-	if c.Pair(&ridge); c.Reading && c.OK() {
-		t.Centred = m.Intercept
-		c.Require(p.pose(*m, a, *t) == nil, "number of rows")
-		p.ridge = ridge // a tuned one is known more finely than the model's scale tells
-	}
-	return a
-}
-
-func (f *factorization) layout(c *wire.Codec, a linalg.Arithmetic, side int) {
-	c.Size(&f.Amplified)
-	c.Upper(&f.factor.Matrix, a, side)
-	for k := range f.factor.Rows {
-		c.Require(f.factor.At(k, k).Hi > 0, "factor")
-	}
-}
-
-func (s *Summary) layout(c *wire.Codec) {
-	n := 0
-	if s.moments != nil {
-		n = s.moments.Features()
-	}
-	if wire.Int(c, &n, fault.MaxSide); n == 0 {
-		return
-	}
-	if c.Reading {
-		s.moments = new(data.Moments)
-	}
-	m := s.moments
-	c.Size(&m.Count)
-	c.Float(&m.LogWeight)
-	c.Bool(&m.Discounted)
-	if c.Vector(&m.Origin, linalg.Float64, n+1); c.Reading {
-		m.Origin = linalg.DoubleDouble.Copy(m.Origin)
-	}
-	c.Upper(&m.Sums, linalg.DoubleDouble, n+2)
-	c.Sizes(&m.Dust, n+2)
-	c.Sizes(&m.Coarse, n+1)
-	c.Sizes(&m.Latent, n+2)
-	if c.Reading && c.OK() {
-		m.Checksums.Columns = make([]uint64, n+1)
-	}
-	c.Word(&m.Checksums.Rows)
-	for j := range m.Checksums.Columns {
-		c.Word(&m.Checksums.Columns[j])
-	}
-}
-
-// layout includes the tracker, so that a restored stream goes on bit for bit as the original would.
-func (s *Stream) layout(c *wire.Codec) {
-	if s.summary.layout(c); !c.Require(s.summary.moments != nil, "number of features") {
-		return
-	}
-	n, t := s.summary.moments.Features(), s.tracker
-	s.model.layout(c, n)
-	c.Require(s.model.Form != WoodburyForm, "form")
-	if live := t.state != stale; !c.Bool(&live) {
-		return
-	}
-	a, f := layoutProblem(c, &t.post.problem, &s.model, n), &t.form
-	f.layout(c, a, n)
-	c.Vector(&f.zr, a, n)
-	c.Pair(&f.rr)
-	c.Sizes(&f.sizes, n)
-	c.Sizes(&f.dust, n)
-	c.Sizes(&t.assessed, n)
-	c.Size(&t.amplified)
-	if wire.Int(c, &t.age, fault.MaxSide); c.Reading {
-		f.problem, f.unit, t.state = &t.post.problem, trackedUnit(a, n), factored
-	}
+	*s = *loaded
+	return nil
 }

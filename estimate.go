@@ -1,6 +1,7 @@
 package blr
 
-// Each form's estimate of the rounding in its solution. Package accuracy explains dust.
+// Each form's estimate of the rounding in its solution. Package accuracy defines a column's
+// roundoff d, and the factor's bound κ = ‖EA⁻¹E‖ for E = diag(√d).
 
 import (
 	"math"
@@ -8,69 +9,98 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/fit"
 	"github.com/blr/blr/internal/linalg"
 )
 
-// estimate follows from the penalty being a quadratic form in (θ, 1): its error is the dust,
-// weighted by their squares.
-func (f *precision) estimate(a linalg.Arithmetic, s solution) accuracy.Estimate {
-	t := &f.totals
-	dust := t.Dust[f.features()] + accuracy.Weighted(t.Dust, s.theta.Hi) +
-		f.unit*(f.responseSize()+accuracy.Weighted(f.sizes, s.u.Hi))
+// estimate follows from the penalized RSS being the least value of a quadratic form in (θ, −1).
+//
+// Its error is therefore the roundoff weighted by their squares, D = Σ dⱼθⱼ² + d_y. The equations
+// for u are off by EΔ√D, where ‖Δ‖ is about one, so any mean vᵀu is off by vᵀA⁻¹EΔ√D. That is at
+// most √(κD) times its standard deviation √(vᵀA⁻¹v). And Eu is off by κ√D, which gives Relative.
+func (f *precision) estimate(a linalg.Arithmetic, y *data.Response, s *fit.Solution) accuracy.Estimate {
+	t := &f.Totals
+	roundoff := y.Roundoff + accuracy.Weighted(t.Roundoff, s.Theta.Hi) + f.unit*(f.ResponseSize(y)+accuracy.Weighted(f.sizes, s.U.Hi))
 	// The coefficients' size is taken both with the columns scaled alike and as they are, when
 	// the faintest column has the largest error.
-	var faintest, length float64
-	for j, theta := range s.theta.Hi {
-		square, damped := t.Squares[j], t.Squares[j]+f.ridge.Hi/f.cov.Variance(j)
-		if spread := square / damped / damped; spread > faintest {
-			faintest = spread
+	var faintest float64
+	for _, span := range f.L.Spans {
+		for j := span.From; j < span.To; j++ {
+			damped := t.Squares[j]
+			if !span.Flat {
+				damped += f.Ridge.Hi / f.L.Variance(j)
+			}
+			if spread := t.Squares[j] / damped / damped; spread > faintest {
+				faintest = spread
+			}
 		}
-		length += theta * theta
 	}
-	scaled := accuracy.Weighted(t.Squares, s.theta.Hi)
-	relative := f.Amplified * math.Sqrt(max(accuracy.Ratio(dust, scaled), accuracy.Ratio(dust*faintest, length))/f.unit)
+	theta := linalg.Of(s.Theta.Hi)
+	scaled, length := accuracy.Weighted(t.Squares, theta.Hi), theta.Dot(theta).Hi
+	relative := f.RelErrBound * math.Sqrt(max(accuracy.Ratio(roundoff, scaled), accuracy.Ratio(roundoff*faintest, length))/f.unit)
 	if a.Precise() && relative > accuracy.Tolerance {
 		// Before that bound refuses a fit, see where some rounding would really go.
+		const probes, margin = 3, 10
 		relative = 0
-		for trial := range 3 {
-			shift := f.cov.Colour(a, f.apply(a, accuracy.Probe(a, f.dust, trial)))
-			shift.Scale(dd.Of(10 * math.Sqrt(dust)))
+		for trial := range probes {
+			shift := f.L.MulL(a, f.Apply(a, accuracy.Probe(a, f.Roundoff, trial)).Column()).Flat()
+			shift.Scale(dd.Of(margin * math.Sqrt(roundoff)))
 			relative = max(relative, math.Sqrt(max(accuracy.Ratio(accuracy.Weighted(t.Squares, shift.Hi), scaled), accuracy.Ratio(shift.Dot(shift).Hi, length))))
 		}
 	}
-	return accuracy.Estimate{Variance: f.Amplified, Mean: math.Sqrt(f.Amplified) * math.Sqrt(dust), Relative: relative, Penalty: dust}
+	return accuracy.Estimate{Variance: f.RelErrBound, Mean: math.Sqrt(f.RelErrBound) * math.Sqrt(roundoff), Relative: relative, PenalizedRSS: roundoff}
 }
 
-// estimateRefined follows a pass that found residuals of the given norm. Each is one short sum,
-// which rounds far less than a sum over the rows.
+// estimateRefined follows a pass that found residuals of the given norm.
+//
+// The residuals are off by the rounding of their terms, whose size was D/unit. Their products with
+// the columns are off by E√unit times that norm. And the step keeps the share κ of the old error.
 func (f *precision) estimateRefined(old accuracy.Estimate, residual float64) accuracy.Estimate {
-	rounding := math.Sqrt(f.unit) * math.Sqrt(old.Penalty) / 8
-	mean := rounding + math.Sqrt(f.Amplified*f.unit)*residual + f.Amplified*old.Mean
+	rounding := math.Sqrt(f.unit) * math.Sqrt(old.PenalizedRSS) / accuracy.ShortSum
+	mean := rounding + math.Sqrt(f.RelErrBound*f.unit)*residual + f.RelErrBound*old.Mean
 	return accuracy.Estimate{
-		Variance: old.Variance,
-		Mean:     mean,
-		Relative: old.Relative * accuracy.Ratio(mean, old.Mean),
-		Penalty:  (2*residual+rounding)*rounding + f.Amplified*old.Mean*old.Mean,
+		Variance:     old.Variance,
+		Mean:         mean,
+		Relative:     old.Relative * accuracy.Ratio(mean, old.Mean),
+		PenalizedRSS: (2*residual+rounding)*rounding + f.RelErrBound*old.Mean*old.Mean,
 	}
 }
 
-// estimate follows from the error δM·α that rounding leaves in Mα = r.
-func (f *woodbury) estimate(alpha linalg.Vector, s solution) accuracy.Estimate {
+// estimate follows from the error EΔEα that rounding leaves in Mα = r, where E is now over the rows.
+//
+// It is as if r were off by that much, and a change in r moves no mean by more than its norm times
+// the mean's standard deviation. The RSS is ρrᵀα, and u = Zᵀα is off by √κ‖Eα‖.
+func (f *woodbury) estimate(a linalg.Arithmetic, y *data.Response, alpha linalg.Vector, s *fit.Solution) accuracy.Estimate {
 	norm := func(v linalg.Vector) float64 { return floats.Norm(v.Hi, 2) }
 	var largest, total, weighted float64
-	for i, dust := range f.dust {
-		largest, total = max(largest, dust), total+dust
-		weighted = math.Hypot(weighted, math.Sqrt(dust)*alpha.Hi[i])
+	for i, d := range f.Roundoff {
+		largest, total = max(largest, d), total+d
+		weighted = math.Hypot(weighted, math.Sqrt(d)*alpha.Hi[i])
 	}
-	ridge, response := f.ridge.Hi, f.arith.Unit()*math.Sqrt(f.responseSize())
+	size := f.ResponseSize(y)
+	for _, j := range f.L.Flat {
+		size += f.Totals.Squares[j] * s.Theta.Hi[j] * s.Theta.Hi[j]
+	}
+	ridge, response := f.Ridge.Hi, a.Unit()*math.Sqrt(size)
 	// This is the rounding of v − Zᵀw, beside the least that the data leave of v. A row of float64
-	// values lies either in the span of the data, where that enters squared, or 1e-17 outside it.
-	left := math.Sqrt(f.Amplified * total / ridge)
-	return accuracy.Estimate{
-		Variance: f.Amplified + min(left, left*left+1e17*math.Sqrt(f.Amplified*f.arith.Unit())),
-		Mean:     math.Sqrt(largest)*weighted + response,
-		Relative: accuracy.Ratio(math.Sqrt(f.Amplified)*weighted, math.Sqrt(s.u.Dot(s.u).Hi)) + accuracy.Ratio(response, norm(f.r)),
-		Penalty:  ridge*weighted*weighted + 2*ridge*norm(alpha)*response,
+	// values lies either in the span of the data, where that enters squared, or this far outside it.
+	const leastOutside = 1e-17
+	left := math.Sqrt(f.RelErrBound * total / ridge)
+	e := accuracy.Estimate{
+		Variance:     f.RelErrBound + min(left, left*left+math.Sqrt(f.RelErrBound*a.Unit())/leastOutside),
+		Mean:         math.Sqrt(largest)*weighted + response,
+		Relative:     accuracy.Ratio(math.Sqrt(f.RelErrBound)*weighted, math.Sqrt(s.U.Dot(s.U).Hi)) + accuracy.Ratio(response, norm(y.Vector)),
+		PenalizedRSS: ridge*weighted*weighted + 2*ridge*norm(alpha)*response,
 	}
+	if len(f.L.Flat) > 0 {
+		// The rounding of F is magnified by both factors, and meets the residuals. What the flat
+		// columns add to a variance has the rounding of w at first order.
+		both := math.Sqrt(f.RelErrBound * f.flat.RelErrBound)
+		e.Variance = f.RelErrBound + left + both + f.flat.RelErrBound
+		e.Mean += both * math.Sqrt(s.PenalizedRSS.Hi)
+		e.Relative += both
+	}
+	return e
 }

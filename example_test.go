@@ -96,7 +96,7 @@ func ExampleFlat() {
 	// mean          sd        2.5%       97.5%
 	// slope            1.8769     0.24955      1.3785      2.3753
 	// (intercept)      1.0588      0.1813     0.69677      1.4209
-	// noise sd 0.15231 (8 degrees of freedom), log evidence 3.15
+	// noise sd 0.15231 (8 degrees of freedom)
 }
 
 // The coefficients are known to be equal, so a row about one informs the other.

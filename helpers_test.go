@@ -74,7 +74,7 @@ func samePosterior(t testing.TB, got, want *Posterior, tolerance float64) {
 	for j := range want.Dim() {
 		sameDist(t, "coefficient "+strconv.Itoa(j), got.Coef(j), want.Coef(j), tolerance)
 	}
-	row := slices.Repeat(vec{0.7}, want.features())
+	row := slices.Repeat(vec{0.7}, want.result.Features())
 	sameDist(t, "prediction", must(got.Predict(row)).Observed, must(want.Predict(row)).Observed, tolerance)
 	near(t, "error in the log evidence", got.LogEvidence()-want.LogEvidence(), 0, tolerance*max(1, math.Abs(want.LogEvidence())))
 }

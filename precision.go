@@ -2,100 +2,104 @@ package blr
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/fit"
 	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/storage"
 )
 
 // precision is the form that factors the p×p posterior precision:
 //
 //	C⁻¹ = Σ⁻¹ + HᵀH/σ²        m = C(Σ⁻¹μ + Hᵀy/σ²)
 //
-// In the terms of problem, it factors A = ρI + ZᵀZ = RᵀR. It needs only the moments of the rows.
+// In the terms of fit.Problem, it factors A = ρI + ZᵀZ = RᵀR. It needs only the moments of the rows.
 type precision struct {
-	*problem
-	factorization
-	zr    linalg.Vector // Zᵀr
-	rr    dd.Float      // rᵀr
-	sizes []float64     // of the terms on the diagonal of A
-	unit  float64       // the rounding of each
+	fit.Factorization
+	r     storage.Cholesky
+	sizes []float64 // of the terms on the diagonal of A
+	unit  float64   // the rounding of each
 }
 
-// newPrecision consumes the scatter of [H y].
-func newPrecision(p *problem, scatter linalg.Matrix) precision {
-	a, n := p.arith, p.features()
-	hh, hr, rr := scatter.View(0, 0, n, n), a.Vector(n), scatter.At(n, n)
-	scatter.CopyColumn(hr, n)
-	if mu := p.priorMean; mu.Len() > 0 {
-		rr = rr.Sub(hr.Dot(mu))
-		hh.Mirror()
-		hr.Column().AddProduct(-1, hh, mu.Column())
-		rr = rr.Sub(hr.Dot(mu))
+// factorize allows for the given relative rounding.
+func (f *precision) factorize(a linalg.Arithmetic, p *fit.Problem, gram storage.Gram, unit float64, inPlace bool) {
+	f.Problem, f.unit = p, unit
+	f.sizes, f.Roundoff = p.L.Sizes(a, p.Totals.Squares), p.L.Sizes(a, p.Totals.Roundoff)
+	for _, span := range p.L.Spans {
+		for k := span.From; k < span.To && !span.Flat; k++ {
+			f.sizes[k] += p.Ridge.Hi
+		}
 	}
-	f := precision{problem: p, zr: p.cov.Whiten(a, hr.Column()).Flat(), rr: rr, unit: a.Unit()}
-	f.factor.Matrix = p.cov.Sandwich(a, hh)
-	f.sizes, f.dust = p.cov.Spread(a, p.totals.Squares[:n]), p.cov.Spread(a, p.totals.Dust[:n])
-	return f
+	linalg.Of(f.Roundoff).Add(dd.Of(unit), linalg.Of(f.sizes))
+	f.r, f.Health = gram.Factorize(a, &p.L, p.Ridge, f.Roundoff, inPlace)
 }
 
-func (f *precision) factorize() {
-	for k := range f.sizes {
-		f.sizes[k] += f.ridge.Hi
-		f.dust[k] += f.unit * f.sizes[k]
-	}
-	f.factor.AddDiagonal(f.ridge)
-	f.factor, f.Health = accuracy.Factorize(f.arith, f.factor.Matrix, f.dust)
-}
-
-func (f *precision) solve(a linalg.Arithmetic) (s solution) {
-	s.u = a.Copy(f.zr)
-	f.factor.SolveT(s.u.Column())
-	s.penalty = f.rr.Sub(s.u.Dot(s.u))
-	f.factor.Solve(s.u.Column())
-	s.theta = f.coefficients(a, s.u)
-	s.errors = f.estimate(a, s)
+// Solve finds u = A⁻¹Zᵀr, which leaves rᵀr − ‖R⁻ᵀZᵀr‖².
+func (f *precision) Solve(a linalg.Arithmetic, y data.Response) (s fit.Solution) {
+	half := f.r.ForwardMean(a, f.Whitened(a, y.Vector))
+	s.PenalizedRSS = y.Total.Sub(half.Dot(half))
+	s.U = f.r.BackwardMean(a, half)
+	s.Theta = f.Coefficients(a, s.U)
+	s.Errors = f.estimate(a, &y, &s)
 	return s
 }
 
-// refine corrects a solution with one more pass over the rows. Where the fit is close, rᵀr and
-// the explained sum of squares cancel, but the residuals themselves keep their digits.
-func (f *precision) refine(rows *data.Rows, s solution) solution {
-	a := f.arith
-	gradient, squares := rows.Residuals(a, f.totals.Centre(a), s.theta, rows.Y, f.totals.MeanY())
-	step := f.cov.Whiten(a, gradient.Column())
-	step.Flat().Add(f.ridge.Neg(), s.u)
-	f.factor.SolveT(step)
-	s.penalty = squares.Add(f.ridge.Mul(s.u.Dot(s.u))).Sub(step.Flat().Dot(step.Flat()))
-	f.factor.Solve(step)
-	s.u.Add(dd.Of(1), step.Flat())
-	s.theta.Add(dd.Of(1), f.cov.Colour(a, step.Flat()))
-	s.errors = f.estimateRefined(s.errors, math.Sqrt(squares.Hi))
-	return s
+// Refine takes a Newton step from the residuals e, with the gradient Zᵀe − ρu. Where the fit is
+// close, rᵀr and the explained sum of squares cancel, but the residuals themselves keep their digits.
+func (f *precision) Refine(rows *data.Rows, y data.Response, s fit.Solution) (fit.Solution, bool) {
+	a := f.Arith
+	products, squares := rows.Residuals(a, f.Totals.Centre(a), s.Theta, rows.Y, y.Mean)
+	gradient, penalised := f.Whitened(a, products), a.Copy(s.U)
+	storage.TakeRows(a, penalised.Column(), f.L.Flat)
+	gradient.Add(f.Ridge.Neg(), penalised)
+	half := f.r.ForwardMean(a, gradient)
+	s.PenalizedRSS = squares.Add(f.Ridge.Mul(penalised.Dot(penalised))).Sub(half.Dot(half))
+	step := f.r.BackwardMean(a, half)
+	s.U.Add(dd.Of(1), step)
+	s.Theta.Add(dd.Of(1), f.L.MulL(a, step.Column()).Flat())
+	s.Errors = f.estimateRefined(s.Errors, math.Sqrt(squares.Hi))
+	return s, true
 }
 
-func (f *precision) variances(a linalg.Arithmetic, v linalg.Columns) linalg.Vector {
+func (f *precision) Variances(a linalg.Arithmetic, v linalg.Columns) linalg.Vector {
 	variances := a.Vector(v.Len())
-	variances.AddColumnSquares(v.Solved(a, f.factor))
+	variances.AddColumnSquares(f.r.ForwardColumns(a, v))
 	return variances
 }
 
-func (f *precision) covariance(a linalg.Arithmetic, v linalg.Columns) linalg.Matrix {
-	half, c := v.Solved(a, f.factor), a.With(linalg.Float64).Matrix(v.Len(), v.Len())
+func (f *precision) Covariance(a, out linalg.Arithmetic, v linalg.Columns) linalg.Matrix {
+	half, c := f.r.ForwardColumns(a, v), out.Matrix(v.Len(), v.Len())
 	c.AddSymmetric(1, half, half)
 	return c
 }
 
-func (f *precision) apply(_ linalg.Arithmetic, v linalg.Vector) linalg.Vector {
-	f.factor.SolveT(v.Column())
-	f.factor.Solve(v.Column())
-	return v
+func (f *precision) Apply(a linalg.Arithmetic, v linalg.Vector) linalg.Vector {
+	return f.r.Backward(a, f.r.Forward(a, v.Column())).Flat()
 }
 
-func (f *precision) deviation(a linalg.Arithmetic, src rand.Source) linalg.Vector {
-	z := normals(a.Vector(f.features()), src)
-	f.factor.Solve(z.Column())
-	return z
+// Deviations are R⁻¹ times standard normals.
+func (f *precision) Deviations(a linalg.Arithmetic, normals, noise linalg.Matrix) linalg.Matrix {
+	return f.r.Backward(a, a.Stacked(normals, noise))
 }
+
+func (f *precision) LogDet() float64 {
+	return f.r.LogDet(f.Ridge.Hi) + float64(len(f.L.Flat))*math.Log(f.Ridge.Hi)
+}
+
+func (f *precision) Unexplained(rows *data.Rows) float64 {
+	y := rows.Response(f.Arith, &f.Totals)
+	half := f.r.Forward(f.Arith, f.Whitened(f.Arith, y.Vector).Column()).Flat()
+	if left := y.Total.Sub(half.Dot(half)).Hi; left > accuracy.Resolution*y.Total.Hi {
+		return left
+	}
+	return 0
+}
+
+func (f *precision) Woodbury() bool                         { return false }
+func (f *precision) Noises() int                            { return f.r.Extra() }
+func (f *precision) Cost() float64                          { return f.r.Cost() }
+func (f *precision) Shortcuts() storage.Shortcuts           { return f.r.Shortcuts() }
+func (f *precision) Residuals(data.Response) *fit.Residuals { return nil }
+func (f *precision) Explain() error                         { return f.Dependent(f.Health, f.Roundoff) }

@@ -109,7 +109,7 @@ var routes = map[string]func(m *mixture, want *oracle.Answer, s *tally) error{
 			err = errors.Join(err, single.Add(m.X[i], m.Y[i], m.weight(i)))
 		}
 		post, err := m.model().FitSummary(must(&single, errors.Join(err, single.Merge(&bulk))))
-		if s.promiseOnly = slices.Max(single.moments.Coarse) > 0; err == nil {
+		if s.promiseOnly = slices.Max(single.sums.BlockRoundoff) > 0; err == nil {
 			s.posterior(post, m.XTest, want)
 		}
 		return err
@@ -282,7 +282,7 @@ func TestOrdinaryDataStayInFloat64(t *testing.T) {
 	}
 	check := func(x *mat.Dense, y vec) {
 		for _, m := range []Model{unit, Default(), {PriorCov: Isotropic(1), NoiseVar: 1, Intercept: true}} {
-			if n, p := x.Dims(); must(m.Fit(x, y, nil)).arith.Precise() {
+			if n, p := x.Dims(); must(m.Fit(x, y, nil)).result.Arith.Precise() {
 				t.Errorf("%d × %d took double-double under %+v", n, p, m)
 			}
 		}

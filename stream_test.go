@@ -61,7 +61,9 @@ func TestAStreamStartsAsItsPrior(t *testing.T) {
 }
 
 func TestStreamsThatCannotBe(t *testing.T) {
-	refused(t, errorOf(NewStream(Default(), 2)), ErrValue, "Posterior.Model()")
+	refused(t, errorOf(NewStream(Model{PriorCov: Flat(), NoiseVar: 1, NoiseCorr: Serial(0.5)}, 2)), ErrValue, "NoiseCorr")
+	refused(t, errorOf(NewWindow(unit, 2, 0)), ErrShape, "window")
+	refused(t, errorOf(NewWindow(unit, 2, math.MaxInt)), ErrTooLarge, "window")
 	refused(t, errorOf(NewStream(unit, 0)), ErrShape)
 	refused(t, errorOf(NewStream(unit, 1e6)), ErrTooLarge)
 	refused(t, errorOf(NewStream(Model{PriorCov: Diagonal(vec{1}), NoiseVar: 1}, 2)), ErrShape)

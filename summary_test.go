@@ -13,7 +13,7 @@ import (
 
 func TestFitSummaryEqualsFit(t *testing.T) {
 	rng := seeded(1)
-	x, y := sparse(300, 7, []int{1, 4})
+	x, y := fewTrue(300, 7, []int{1, 4})
 	x.SetCol(2, fill(300, func(i int) float64 { return 1.7e9 + 60*float64(i) }))
 	x.SetCol(6, slices.Repeat(vec{0.1}, 300))
 	w := positives(rng, 300)
@@ -54,7 +54,7 @@ func TestAddRowsServesAnyLaterModel(t *testing.T) {
 	x, y := simulate(rng, 50_000, 4)
 	var s Summary
 	ok(t, s.AddRows(x, y, nil))
-	if s.moments.Coarse[0] == 0 {
+	if s.sums.BlockRoundoff[0] == 0 {
 		t.Error("ordinary rows were summed in double-double")
 	}
 	for _, m := range []Model{

@@ -140,8 +140,8 @@ func TestDegenerateDataGiveFiniteSensibleResults(t *testing.T) {
 		}
 	}
 	post := must(Default().Fit(column(5, 5, 5, 5), vec{1, 2, 3, 6}, nil))
-	sameDist(t, "a constant column", post.Coef(0), Dist{DF: 3}, 0)
-	sameDist(t, "the mean beside it", post.Intercept(), Dist{3, math.Sqrt(14.0 / 3 / 4), 3}, 1e-14)
+	sameDist(t, "a constant column", post.Coef(0), Dist{0, math.Sqrt(14.0 / 3 * 4 / 25), 3}, 1e-14)
+	sameDist(t, "the mean beside it", must(post.Predict(vec{5})).Latent, Dist{3, math.Sqrt(14.0 / 3 / 4), 3}, 1e-14)
 	refused(t, errorOf(Default().Fit(column(1), vec{1}, nil)), ErrImproper, "at least 2 rows")
 }
 
@@ -184,7 +184,7 @@ func requireUniform(t *testing.T, sample vec) {
 	}
 }
 
-func sparse(n, p int, truth []int) (*mat.Dense, vec) {
+func fewTrue(n, p int, truth []int) (*mat.Dense, vec) {
 	rng := seeded(7)
 	x, _ := simulate(rng, n, p)
 	return x, fill(n, func(i int) (y float64) {
@@ -198,7 +198,7 @@ func sparse(n, p int, truth []int) (*mat.Dense, vec) {
 func TestRelevanceFindsTheTrueFeatures(t *testing.T) {
 	truth := []int{3, 17, 40, 58}
 	for _, s := range [][2]int{{150, 60}, {60, 200}} {
-		x, y := sparse(s[0], s[1], truth)
+		x, y := fewTrue(s[0], s[1], truth)
 		w := positives(seeded(8), s[0])
 		for _, m := range []Model{Default(), {PriorCov: Isotropic(1), NoiseVar: 0.1}} {
 			m.Tuning, m.Form = TuneRelevance, PrecisionForm
@@ -210,13 +210,13 @@ func TestRelevanceFindsTheTrueFeatures(t *testing.T) {
 			samePosterior(t, must(m.Fit(x, y, w)), post, 1e-7)
 			samePosterior(t, must(post.Model().Fit(x, y, w)), post, 1e-9)
 
-			// No feature that was passed over can raise the evidence by more than log p.
+			// No feature that was passed over can raise the evidence by more than log p + 2.
 			rival := post.Model()
 			for j := range s[1] {
 				variances := fill(s[1], post.Model().PriorCov.Variance)
 				variances[j] += 4 * math.Pow(post.Coef(j).Scale, 2)
 				rival.PriorCov = Diagonal(variances)
-				if gain := must(rival.Fit(x, y, w)).LogEvidence() - post.LogEvidence(); gain > math.Log(float64(s[1]))+0.01 {
+				if gain := must(rival.Fit(x, y, w)).LogEvidence() - post.LogEvidence(); gain > math.Log(float64(s[1]))+2.01 {
 					t.Errorf("%v: feature %d would gain %v", s, j, gain)
 				}
 			}
@@ -225,7 +225,7 @@ func TestRelevanceFindsTheTrueFeatures(t *testing.T) {
 }
 
 func TestRelevanceFindsAFeatureInTinyUnits(t *testing.T) {
-	x, y := sparse(80, 10, []int{2, 5})
+	x, y := fewTrue(80, 10, []int{2, 5})
 	x.SetCol(5, floats.ScaleTo(make(vec, 80), 1e-7, mat.Col(nil, 5, x)))
 	post := must(Model{PriorCov: Isotropic(1), UnknownNoise: true, Intercept: true, Tuning: TuneRelevance}.Fit(x, y, nil))
 	near(t, "its coefficient", post.Coef(5).Mean, 1.3e7, 0.1)

@@ -1,102 +1,105 @@
 package blr
 
 import (
-	"math/rand/v2"
+	"math"
 
 	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/data"
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/fit"
 	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/storage"
 )
 
 // woodbury is the form that factors the N×N covariance of the responses:
 //
 //	M = σ²I + HΣHᵀ        m = μ + ΣHᵀM⁻¹(y − Hμ)        C = Σ − ΣHᵀM⁻¹HΣ
 //
-// In the terms of problem, it factors M = ρI + ZZᵀ = RᵀR, and Woodbury's identity gives
+// In the terms of fit.Problem, it factors M = ρI + ZZᵀ = RᵀR, and Woodbury's identity gives
 //
 //	u = ZᵀM⁻¹r        ρA⁻¹ = I − ZᵀM⁻¹Z
 //
-// It keeps Z, and nothing p×p.
+// It keeps Z, and nothing p×p. Flat columns are no part of Z; woodbury_flat.go fits them beside it.
 type woodbury struct {
-	*problem
-	factorization
-	z       linalg.Matrix
-	r       linalg.Vector
-	helmert data.Helmert // how the rows of H came from the caller's
+	fit.Factorization
+	z    storage.Scaled
+	r    linalg.Factor
+	flat flatColumns
+
+	grams  []linalg.Matrix       // the system's, while it is being tuned
+	centre func() storage.Centre // of sparse columns, once it is needed
 }
 
-// newWoodbury consumes the contrasts.
-func newWoodbury(p *problem, c *data.Contrasts) *woodbury {
-	f := &woodbury{problem: p, r: c.Y, helmert: c.Helmert}
-	if p.priorMean.Len() > 0 {
-		f.r.Column().AddProduct(-1, c.H, p.priorMean.Column())
-	}
-	f.z = p.cov.WhitenRows(p.arith, c.H)
-	f.factor.Matrix = p.arith.RowGram(f.z)
-	f.dust = p.cov.RowSizes(c.H, p.arith.Diagonal(f.factor.Matrix))
-	c.Inherit(f.dust)
-	return f
-}
-
-func (f *woodbury) factorize() {
-	for i, size := range f.dust {
-		f.dust[i] = f.arith.Unit() * (size + f.ridge.Hi)
-	}
-	f.factor.AddDiagonal(f.ridge)
-	f.factor, f.Health = accuracy.Factorize(f.arith, f.factor.Matrix, f.dust)
-}
-
-func (f *woodbury) solve(a linalg.Arithmetic) (s solution) {
-	alpha := a.Copy(f.r)
-	f.factor.SolveT(alpha.Column())
-	s.penalty = f.ridge.Mul(alpha.Dot(alpha))
-	f.factor.Solve(alpha.Column())
-	s.u = a.Combination(f.z, alpha)
-	s.theta = f.coefficients(a, s.u)
-	s.errors = f.estimate(alpha, s)
+func (f *woodbury) Solve(a linalg.Arithmetic, y data.Response) (s fit.Solution) {
+	alpha, beta := f.flat.regress(a, f.r, y.Vector)
+	s.PenalizedRSS = f.Ridge.Mul(alpha.Dot(alpha))
+	f.r.BackwardMean(alpha)
+	s.U = f.z.MulT(a, alpha.Column(), true).Flat()
+	s.U.Scatter(f.L.Flat, beta)
+	s.Theta = f.Coefficients(a, s.U)
+	s.Errors = f.estimate(a, &y, alpha, &s)
 	return s
 }
 
-func (f *woodbury) variances(a linalg.Arithmetic, v linalg.Columns) linalg.Vector {
-	half, variances, cancels := f.subtract(a, &v)
-	if cancels {
+func (f *woodbury) Variances(a linalg.Arithmetic, v linalg.Columns) linalg.Vector {
+	half, flat, plain := f.subtract(a, f.z.Project(a, &v))
+	variances := plain.left
+	if f.anyCancels(plain) {
 		left, weights := f.split(a, &v, half)
 		variances = a.Vector(v.Len())
 		variances.AddColumnSquares(weights)
-		variances.Scale(f.ridge)
+		variances.Scale(f.Ridge)
 		variances.AddColumnSquares(left)
 	}
-	variances.Scale(f.ridge.Inv())
+	variances.AddColumnSquares(flat)
+	variances.Scale(f.Ridge.Inv())
 	return variances
 }
 
-func (f *woodbury) covariance(a linalg.Arithmetic, v linalg.Columns) (c linalg.Matrix) {
-	if half, _, cancels := f.subtract(a, &v); cancels {
+func (f *woodbury) Covariance(a, out linalg.Arithmetic, v linalg.Columns) (c linalg.Matrix) {
+	half, flat, plain := f.subtract(a, f.z.Project(a, &v))
+	if f.anyCancels(plain) {
 		left, weights := f.split(a, &v, half)
-		c = a.With(linalg.Float64).Matrix(v.Len(), v.Len())
+		c = out.Matrix(v.Len(), v.Len())
 		c.AddSymmetric(1, weights, weights)
-		c.ScaleUpper(f.ridge)
+		c.ScaleUpper(f.Ridge)
 		c.AddSymmetric(1, left, left)
 	} else {
 		c = v.Gram(a)
 		c.AddSymmetric(-1, half, half)
 	}
-	c.ScaleUpper(f.ridge.Inv())
-	return c
+	c.AddSymmetric(1, flat, flat)
+	c.ScaleUpper(f.Ridge.Inv())
+	return c.In(out)
 }
 
-// subtract returns R⁻ᵀZV and the plain differences ‖v‖² − ‖R⁻ᵀZv‖². It reports whether any of them
-// cancels too far, as happens for a training row under a vague prior.
-func (f *woodbury) subtract(a linalg.Arithmetic, v *linalg.Columns) (half linalg.Matrix, variances linalg.Vector, cancels bool) {
-	half = v.Times(a, f.z)
-	f.factor.SolveT(half)
-	variances, learned := v.Squares(a), a.Vector(v.Len())
-	learned.AddColumnSquares(half)
-	variances.Sub(learned)
-	for j, left := range variances.Hi {
-		cancels = cancels || left < learned.Hi[j]*min(1, 4*f.Amplified/accuracy.Tolerance)
+// difference is the plain ‖v‖² − ‖R⁻ᵀZv‖² for some targets, with the part that it subtracts.
+type difference struct{ left, learned linalg.Vector }
+
+// subtract returns R⁻ᵀZV, what the flat columns add to the variances as a matrix to square, and the
+// plain differences.
+func (f *woodbury) subtract(a linalg.Arithmetic, p storage.Projection) (half, flat linalg.Matrix, d difference) {
+	f.r.SolveT(p.Products)
+	d = difference{p.Squares, a.Vector(p.Squares.Len())}
+	d.learned.AddColumnSquares(p.Products)
+	d.left.Sub(d.learned)
+	return p.Products, f.flat.unexplained(p.Flat, p.Products), d
+}
+
+// cancels reports whether a difference has lost too many digits, as happens for a training row
+// under a vague prior.
+func (f *woodbury) cancels(left, learned float64) bool {
+	const margin = 4 // leaves most of the Tolerance to the factor's own error
+	return left < learned*min(1, margin*f.RelErrBound/accuracy.Tolerance)
+}
+
+func (f *woodbury) anyCancels(d difference) bool {
+	for j, left := range d.left.Hi {
+		if f.cancels(left, d.learned.Hi[j]) {
+			return true
+		}
 	}
-	return half, variances, cancels
+	return false
 }
 
 // split returns V − ZᵀW and W = M⁻¹ZV, in which the same variance is a sum of squares:
@@ -105,32 +108,79 @@ func (f *woodbury) subtract(a linalg.Arithmetic, v *linalg.Columns) (half linalg
 //
 // This w minimises the right side, so an error in w enters only squared.
 func (f *woodbury) split(a linalg.Arithmetic, v *linalg.Columns, half linalg.Matrix) (left, weights linalg.Matrix) {
-	f.factor.Solve(half)
+	f.r.Solve(half)
 	left = v.Explicit(a)
-	left.AddTProduct(-1, f.z, half)
+	f.z.SubT(a, left, half)
 	return left, half
 }
 
-func (f *woodbury) apply(a linalg.Arithmetic, v linalg.Vector) linalg.Vector {
-	f.correct(v, a.Vector(f.z.Rows))
-	v.Scale(f.ridge.Inv())
+func (f *woodbury) Apply(a linalg.Arithmetic, v linalg.Vector) linalg.Vector {
+	f.correct(a, v.Column(), linalg.Matrix{})
+	v.Scale(f.Ridge.Inv())
 	return v
 }
 
-// deviation corrects a draw from the prior by the noisy data that it would have given, in O(Np).
-func (f *woodbury) deviation(a linalg.Arithmetic, src rand.Source) linalg.Vector {
-	draw, noise := normals(a.Vector(f.features()), src), normals(a.Vector(f.z.Rows), src)
-	noise.Scale(f.ridge.Sqrt())
-	f.correct(draw, noise)
-	draw.Scale(f.ridge.Sqrt().Inv())
-	return draw
+// Deviations corrects draws from the prior by the noisy data that they would have given, in O(Np) each.
+func (f *woodbury) Deviations(a linalg.Arithmetic, normals, noise linalg.Matrix) linalg.Matrix {
+	storage.TakeRows(a, normals, f.L.Flat)
+	noise.Flat().Scale(f.Ridge.Sqrt())
+	f.correct(a, normals, noise)
+	normals.Flat().Scale(f.Ridge.Sqrt().Inv())
+	return normals
 }
 
-// correct subtracts ZᵀM⁻¹(Zv + noise) from v, and destroys noise.
-func (f *woodbury) correct(v, noise linalg.Vector) {
-	seen := noise.Column()
-	seen.AddProduct(1, f.z, v.Column())
-	f.factor.SolveT(seen)
-	f.factor.Solve(seen)
-	v.Column().AddTProduct(-1, f.z, seen)
+// correct subtracts ZᵀM⁻¹(ZV + noise) from V. Without noise, that is ρA⁻¹V.
+func (f *woodbury) correct(a linalg.Arithmetic, v, noise linalg.Matrix) {
+	flat := storage.TakeRows(a, v, f.L.Flat)
+	seen := f.z.Mul(a, v)
+	if noise.Rows > 0 {
+		seen.Flat().Add(dd.Of(1), noise.Flat())
+	}
+	f.r.SolveT(seen)
+	flat = f.flat.absorb(flat, seen)
+	f.r.Solve(seen)
+	f.z.SubT(a, v, seen)
+	v.ScatterRows(f.L.Flat, flat)
+}
+
+// LogDet follows from det(I + ZᵀZ/ρ) = det(I + ZZᵀ/ρ).
+func (f *woodbury) LogDet() float64 {
+	return f.r.LogDet(f.Ridge.Hi) + f.flat.t.LogDet(1) + float64(len(f.L.Flat))*math.Log(f.Ridge.Hi)
+}
+
+func (f *woodbury) Unexplained(rows *data.Rows) float64 {
+	y := f.z.Helmert.Response(f.Arith, rows)
+	half, _ := f.flat.regress(f.Arith, f.r, y.Vector)
+	if left := f.Ridge.Hi * half.Dot(half).Hi; len(f.L.Flat) == 0 || left > accuracy.Resolution*accuracy.Resolution*y.Total.Hi {
+		return left
+	}
+	return 0
+}
+
+// Residuals uses P = ρKᵀM⁻¹K, where K takes the responses to their contrasts.
+func (f *woodbury) Residuals(y data.Response) *fit.Residuals {
+	solved, _ := f.flat.regress(f.Arith, f.r, y.Vector)
+	half, unprojected := f.halfPrecision(f.Arith)
+	return &fit.Residuals{Order: f.z.Helmert.Order, Half: half, Solved: solved, Unprojected: unprojected}
+}
+
+// halfPrecision returns R⁻ᵀK with the flat columns projected out, and its columns' squared norms before.
+func (f *woodbury) halfPrecision(a linalg.Arithmetic) (linalg.Matrix, []float64) {
+	half := f.z.Helmert.Operator(a)
+	f.r.SolveT(half)
+	var before linalg.Vector
+	if len(f.L.Flat) > 0 {
+		before = linalg.Float64.Vector(half.Cols)
+		before.AddColumnSquares(half)
+		f.flat.project(a, half)
+	}
+	return half, before.Hi
+}
+
+func (f *woodbury) Woodbury() bool { return true }
+func (f *woodbury) Noises() int    { return f.r.Rows }
+func (f *woodbury) Cost() float64  { return f.z.Cost() + float64(f.r.Rows)*float64(f.r.Rows) }
+
+func (f *woodbury) Refine(*data.Rows, data.Response, fit.Solution) (fit.Solution, bool) {
+	return fit.Solution{}, false
 }

@@ -21,9 +21,10 @@ func Radial(centres mat.Matrix, lengthScale float64) Basis {
 		return Basis{err: err}
 	}
 	own := make([]float64, 0, table.Rows*table.Cols)
-	err = table.EachRow(func(i int, row []float64) error {
+	table.EachRow(func(i int, row []float64) bool {
 		own = append(own, row...)
-		return data.CheckRow(name, i, row)
+		err = data.CheckRow(name, i, row)
+		return err == nil
 	})
 	if err != nil {
 		return Basis{err: err}

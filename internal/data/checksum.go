@@ -1,19 +1,19 @@
 package data
 
 import (
-	"errors"
 	"math"
 
-	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/linalg"
 )
 
 // Checksums tell exactly when removals have left a column constant, as when the last row of a rare
-// category leaves a window. The sums cannot: their dust might be hiding a small real spread.
+// category leaves a window. The sums cannot: their roundoff might be hiding a small real spread.
 type Checksums struct {
 	Rows    uint64   // added and not removed, however discounted
 	Columns []uint64 // Σ hash(v) over those rows, for x and y
 }
 
+// hash is part of the binary format, and docs/encoding.md specifies it. That of zero is zero.
 func hash(v float64) uint64 {
 	h := math.Float64bits(v + 0) // −0 is 0
 	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
@@ -37,60 +37,52 @@ func (c *Checksums) merge(other Checksums) {
 	}
 }
 
-// checksums makes a pass over the rows if thorough. Otherwise it returns sums that match nothing.
-func (r *Rows) checksums(thorough bool) Checksums {
-	c := Checksums{Columns: make([]uint64, r.X.Cols+1)}
-	if !thorough {
-		for j := range c.Columns {
-			c.Columns[j] = hash(math.NaN())
-		}
-		return c
+// spoil makes the sums match no constant, in place of a pass over a batch.
+func (c *Checksums) spoil() {
+	for j := range c.Columns {
+		c.Columns[j] = hash(math.NaN())
 	}
-	_ = r.X.EachRow(func(i int, row []float64) error {
-		if r.Weight(i) > 0 {
-			c.count(row, r.Y[i], 1)
+}
+
+// tally counts a batch into the checksums and the negatives.
+func (s *Summary) tally(r *Rows) {
+	a := linalg.Float64.Borrow()
+	defer a.Release()
+	for first := 0; first < r.X.Rows; first += linalg.BlockRows {
+		block := r.X.NonZeros(a, first, min(first+linalg.BlockRows, r.X.Rows))
+		for i := range block.Rows() {
+			if r.Weight(first+i) == 0 {
+				continue
+			}
+			index, values := block.Row(i)
+			for k, j := range index {
+				v := values.Hi[k]
+				s.Checksums.Columns[j] += hash(v)
+				s.Negatives[j] += float64(math.Float64bits(v+0) >> 63)
+			}
+			s.Checksums.Rows++
+			s.Checksums.Columns[r.X.Cols] += hash(r.Y.Hi[first+i])
 		}
-		return nil
-	})
-	return c
+		a.Reset()
+	}
 }
 
 // cleanConstants makes the sums of each constant column exact again.
-func (m *Moments) cleanConstants() {
-	one, share := m.Features()+1, m.Weight().Inv()
-	for j, sum := range m.Checksums.Columns {
-		if m.Dust[j] == 0 {
+func (s *Summary) cleanConstants() {
+	one, share := s.Features()+1, s.Weight().Inv()
+	for j, sum := range s.Checksums.Columns {
+		if s.Roundoff[j] == 0 {
 			continue
 		}
 		value := 0.0
 		if sum != 0 {
-			if value = m.Origin.At(j).Add(m.Sums.At(j, one).Mul(share)).Hi; sum != m.Checksums.Rows*hash(value) {
-				continue
-			}
+			value = s.Origin.At(j).Add(s.Sums.At(j, one).Mul(share)).Hi
 		}
-		m.Origin.Hi[j], m.Dust[j] = value, 0
-		m.Sums.Upper(j).Clear()
-		for i := range j {
-			m.Sums.Set(i, j, dd.Float{})
+		if sum != s.Checksums.Rows*hash(value) {
+			continue
+		}
+		if s.makeConstant(j, value); s.Fading.Steps > 0 {
+			s.restartFading(j)
 		}
 	}
-}
-
-// Distinct counts the different rows [x y] among those of positive weight, and stops at most.
-func (r *Rows) Distinct(most int) int {
-	seen, enough := map[uint64]bool{}, errors.New("enough")
-	_ = r.X.EachRow(func(i int, row []float64) error {
-		if len(seen) >= most {
-			return enough
-		}
-		key := hash(r.Y[i])
-		for _, v := range row {
-			key = key*0x100000001b3 + hash(v)
-		}
-		if r.Weight(i) > 0 {
-			seen[key] = true
-		}
-		return nil
-	})
-	return len(seen)
 }

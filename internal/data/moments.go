@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/linalg"
 )
@@ -11,35 +12,39 @@ import (
 // Moments are the sums Σ w·vvᵀ over rows v = [x y 1] − origin.
 type Moments struct {
 	Count, LogWeight float64
-	Discounted       bool          // Count is no longer a whole number of rows
 	Origin           linalg.Vector // float64 values, for x and y
 	Sums             linalg.Matrix
-	Dust             []float64 // as in Totals, for every column of Sums
-
-	// Rounding from blocks that were summed in float64, in moments that are otherwise
-	// double-double. While such a block's rows stay, its rounding is small beside the block
-	// itself about any origin, and Coarse, its dust about its own mean, is all that counts.
-	// Once any row is removed that may not hold, and Latent, its dust about Origin, joins Dust.
-	Coarse, Latent []float64
-
-	Checksums Checksums
+	Roundoff         []float64 // as in Totals, for every column of Sums
 }
 
-// Scatter is the matrix Σ w·vvᵀ over rows v = [x y] − mean, with its totals.
+// Scatter is the matrix Σ w·vvᵀ over rows v = x − mean, with its totals and its response.
 type Scatter struct {
 	Totals
-	linalg.Matrix
+	Matrix   linalg.Matrix
+	Response Response
 }
 
 // Moments sums the rows in one pass, about a typical point if they are to be centred.
 func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (*Moments, error) {
 	p := r.X.Cols
-	m := &Moments{Count: float64(r.Count), LogWeight: r.logWeight, Origin: r.origin(a, centred)}
-	if centred && r.Weights == nil && r.Count >= 1000 {
-		r.moderate(m.Origin.Hi)
+	if r.split != nil {
+		m := &Moments{Origin: precise.Vector(p + 1), Sums: precise.Matrix(p+2, p+2), Roundoff: make([]float64, p+2)}
+		if centred {
+			origin := r.denseRows().typicalOrigin(linalg.Float64)
+			m.Origin.Scatter(r.split.dense, origin)
+			m.Origin.Hi[p] = origin.Hi[len(r.split.dense)]
+		}
+		return m, m.addSparse(a, r)
 	}
-	origin, level := m.Origin.Slice(0, p), m.Origin.Hi[p]
-	m.Sums = a.Gram(r.X.Rows, p+2, func(block linalg.Matrix, first int) {
+	if centred {
+		return r.momentsAbout(a, r.typicalOrigin(a))
+	}
+	return r.momentsAbout(a, a.Vector(p+1))
+}
+
+func (r *Rows) momentsAbout(a linalg.Arithmetic, origin linalg.Vector) (*Moments, error) {
+	m := &Moments{Count: float64(r.Count), LogWeight: r.logWeight, Origin: origin}
+	m.Sums = a.Gram(r.X.Rows, r.X.Cols+2, func(block linalg.Matrix, first int) {
 		var roots linalg.Vector
 		if r.Weights != nil {
 			scratch := a.Borrow()
@@ -47,29 +52,44 @@ func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (*Moments, error) {
 			roots = r.WeightsFrom(scratch, first, block.Rows)
 			roots.Sqrt()
 		}
-		r.X.Load(block.View(0, 0, block.Rows, p), first, 0, origin, roots)
-		block.SetAffine(p, r.Y[first:first+block.Rows], level, roots)
+		r.load(block, first, origin, roots)
 	})
-	m.Dust = a.Diagonal(m.Sums)
-	return m, r.dust(a, m.Dust, m.Origin.Hi)
+	m.Roundoff = a.Diagonal(m.Sums)
+	return m, r.roundoff(a, m.Roundoff, origin.Hi)
 }
 
-// moderate replaces the origin by the median of five rows. Rounding grows with the distance from
-// the mean, and one row alone may be an outlier, or have the 1 of an indicator that is mostly 0.
-func (r *Rows) moderate(origin []float64) {
-	p := r.X.Cols
+// load fills a block with [x y 1] − origin, and scales each row.
+func (r *Rows) load(block linalg.Matrix, first int, origin, scale linalg.Vector) {
+	p, y := r.X.Cols, r.Y.Slice(first, first+block.Rows)
+	r.X.Load(block.View(0, 0, block.Rows, p), first, 0, origin.Slice(0, p), scale)
+	block.SetAffine(p, y.Hi, origin.Hi[p], scale)
+	for i := 0; y.Precise() && i < block.Rows; i++ {
+		block.Set(i, p, y.At(i).Sub(origin.At(p)).Mul(block.At(i, p+1)))
+	}
+}
+
+// typicalOrigin is origin, or for many rows of one weight the median of five. Rounding grows with
+// the distance from the mean, and one row alone may be an outlier, or have the 1 of an indicator
+// that is mostly 0.
+func (r *Rows) typicalOrigin(a linalg.Arithmetic) linalg.Vector {
+	const manyRows, goldenRatio = 1000, 0.618034 // the ratio spreads the five past any period
+	origin, p := r.origin(a, true), r.X.Cols
+	if r.Weights != nil || r.Count < manyRows {
+		return origin
+	}
 	sample := linalg.Float64.Matrix(5, p+1)
 	for k := range sample.Rows {
-		i := int(math.Mod(0.618034*float64(k), 1) * float64(r.Count))
+		i := int(math.Mod(goldenRatio*float64(k), 1) * float64(r.Count))
 		r.X.CopyRow(sample.Row(k).Hi[:p], i)
-		sample.Row(k).Hi[p] = r.Y[i]
+		sample.Row(k).Hi[p] = r.Y.Hi[i]
 	}
 	var values [5]float64
-	for j := range origin {
+	for j := range origin.Hi {
 		sample.CopyColumn(linalg.Of(values[:]), j)
 		slices.Sort(values[:])
-		origin[j] = values[2]
+		origin.Hi[j] = values[2]
 	}
+	return origin
 }
 
 // Features returns the number of features.
@@ -77,14 +97,6 @@ func (m *Moments) Features() int { return m.Origin.Len() - 1 }
 
 // Weight returns the sum of the weights.
 func (m *Moments) Weight() dd.Float { return m.Sums.At(m.Sums.Rows-1, m.Sums.Rows-1) }
-
-// own returns the arithmetic of the sums, over the memory of a.
-func (m *Moments) own(a linalg.Arithmetic) linalg.Arithmetic {
-	if !m.Sums.Precise() {
-		return a.With(linalg.Float64)
-	}
-	return a.With(linalg.DoubleDouble)
-}
 
 // offset returns the mean less the origin, followed by a zero.
 func (m *Moments) offset(a linalg.Arithmetic) linalg.Vector {
@@ -98,35 +110,32 @@ func (m *Moments) offset(a linalg.Arithmetic) linalg.Vector {
 }
 
 // translate turns the sums of rows v into those of rows v + shift.
-func translate(a linalg.Arithmetic, sums linalg.Matrix, shift linalg.Vector, dusts ...[]float64) {
+func translate(a linalg.Arithmetic, sums linalg.Matrix, shift linalg.Vector, roundoffs ...[]float64) {
 	last := sums.Rows - 1
 	half := a.SymmetricColumn(sums, last)
 	half.Add(half.At(last).Mul(dd.Of(0.5)), shift)
 	sums.AddOuter(shift, half)
 	sums.AddOuter(half, shift)
-	for _, dust := range dusts {
-		for j := range dust {
+	for _, roundoff := range roundoffs {
+		for j := range roundoff {
 			if s := shift.Hi[j]; s != 0 {
-				dust[j] = max(leastDust, dust[j]+s*dust[last]*s)
+				roundoff[j] = max(accuracy.Underflow, roundoff[j]+s*roundoff[last]*s)
 			}
 		}
 	}
 }
 
 // Scatter returns the scatter about the mean if centred, and otherwise about zero, in the
-// arithmetic a.
-func (m *Moments) Scatter(a linalg.Arithmetic, centred bool) Scatter {
-	p, own := m.Features(), m.own(a)
-	s := Scatter{Totals: Totals{
-		Count: m.Count, LogWeight: m.LogWeight, Weight: m.Weight(), Centred: centred,
-		Mean: a.With(linalg.DoubleDouble).Vector(p + 1), Dust: a.Floats(p + 2),
-	}}
-	copy(s.Dust, m.Dust)
+// arithmetic a. Any further roundoff, of x and y about their means, is added.
+func (m *Moments) Scatter(a linalg.Arithmetic, centred bool, further []float64) Scatter {
+	p, own := m.Features(), a.With(m.Sums.Arithmetic())
+	mean, roundoff := a.With(precise).Vector(p+1), a.Floats(p+2)
+	copy(roundoff, m.Roundoff)
 	var shift linalg.Vector
 	if centred {
 		shift = m.offset(own)
 		for j := range p + 1 {
-			s.Mean.Set(j, m.Origin.At(j).Add(shift.At(j)))
+			mean.Set(j, m.Origin.At(j).Add(shift.At(j)))
 		}
 		shift.Scale(dd.Of(-1))
 	} else {
@@ -134,14 +143,19 @@ func (m *Moments) Scatter(a linalg.Arithmetic, centred bool) Scatter {
 		shift.CopyFrom(m.Origin)
 	}
 	sums := own.CloneUpper(m.Sums)
-	translate(own, sums, shift, s.Dust)
-	s.Matrix, s.Dust = sums.View(0, 0, p+1, p+1).In(a), s.Dust[:p+1]
-	s.Squares = a.Diagonal(s.Matrix)
-	for j, square := range s.Squares {
-		s.Squares[j] = math.Abs(square) // if it is negative, it is all dust
-		if m.Coarse != nil {
-			s.Dust[j] += m.Coarse[j]
-		}
+	translate(own, sums, shift, roundoff)
+	sums = sums.View(0, 0, p+1, p+1).In(a)
+	squares, products := a.Diagonal(sums), a.Vector(p)
+	for j, square := range squares {
+		squares[j] = math.Abs(square) // if it is negative, it is all roundoff
 	}
-	return s
+	for j, more := range further {
+		roundoff[j] += more
+	}
+	sums.CopyColumn(products, p)
+	return Scatter{
+		Totals{m.Count, m.LogWeight, m.Weight(), centred, mean.Slice(0, p), squares[:p], roundoff[:p]},
+		sums.View(0, 0, p, p),
+		Response{mean.At(p), squares[p], roundoff[p], products, sums.At(p, p)},
+	}
 }

@@ -7,25 +7,66 @@ type Source struct {
 	Rows     *Rows // nil if there are only moments
 	Count    float64
 	Features int
-	moments  *Moments
+
+	moments *Moments
+	precise bool // they were summed in double-double
+	summary *Summary
+	caller  *Rows   // as the caller gave them
+	plain   *Totals // of those, about their mean, once it has taken a pass to find them
 }
 
 // FromRows returns a source that sums the rows when it is first asked to.
-func FromRows(r *Rows) *Source { return &Source{Rows: r, Count: float64(r.Count), Features: r.X.Cols} }
+func FromRows(r *Rows) *Source {
+	return &Source{Rows: r, Count: float64(r.Count), Features: r.X.Cols, caller: r}
+}
 
-// FromMoments returns a source of double-double moments.
-func FromMoments(m *Moments) *Source {
-	return &Source{Count: m.Count, Features: m.Features(), moments: m}
+// FromSummary returns a source of double-double moments.
+func FromSummary(s *Summary) *Source {
+	return &Source{Count: s.Count, Features: s.Features(), summary: s}
+}
+
+// Decorrelated returns a source of the same rows' innovations, or of only the moments of those.
+func (s *Source) Decorrelated(innovations *Rows, moments *Moments) (*Source, error) {
+	if s.plain == nil {
+		totals, err := s.Rows.totals()
+		if err != nil {
+			return nil, err
+		}
+		s.plain = &totals
+	}
+	return &Source{Rows: innovations, Count: s.Count, Features: s.Features, moments: moments, caller: s.Rows, plain: s.plain}, nil
 }
 
 // Scatter returns a fresh scatter in the arithmetic a. Every call must agree on centred.
 func (s *Source) Scatter(a linalg.Arithmetic, centred bool) (Scatter, error) {
-	if s.moments == nil || a.Precise() && !s.moments.Sums.Precise() {
+	if s.summary != nil {
+		return s.summary.Scatter(a, centred), nil
+	}
+	if s.moments == nil || a.Precise() && !s.precise {
 		moments, err := s.Rows.Moments(a, centred)
 		if err != nil {
 			return Scatter{}, err
 		}
-		s.moments = moments
+		s.moments, s.precise = moments, a.Precise()
 	}
-	return s.moments.Scatter(a, centred), nil
+	return s.moments.Scatter(a, centred, nil), nil
+}
+
+// Spread returns the spread, given the totals that a form has found. If it would take a pass over
+// the rows, and would only restate those totals, it is returned only if needed is true.
+func (s *Source) Spread(totals Totals, needed bool) (Spread, error) {
+	t := &totals
+	switch {
+	case s.summary != nil:
+		return s.summary.Spread(), nil
+	case s.plain != nil:
+		t = s.plain
+	case !t.Centred && needed:
+		totals, err := s.Rows.totals()
+		if err != nil {
+			return Spread{}, err
+		}
+		t, s.plain = &totals, &totals
+	}
+	return Spread{t, s.caller.negative}, nil
 }

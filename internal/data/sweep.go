@@ -1,23 +1,35 @@
 package data
 
 import (
+	"math"
+
+	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/linalg"
 	"github.com/blr/blr/internal/parallel"
 )
 
 // Sweep passes the features, less the centre, to visit in blocks, which it may overwrite.
-// It returns the total of what the visits add to sum. Visits run concurrently.
-func (r *Rows) Sweep(a linalg.Arithmetic, centre linalg.Vector, width int, visit func(scratch linalg.Arithmetic, sum linalg.Vector, block linalg.Matrix, first int)) linalg.Vector {
-	total, step := linalg.DoubleDouble.Vector(width), r.X.BlockRows()
-	work := 16 * float64(r.X.Rows) * float64(r.X.Cols) // bound by memory, not by multiply-adds
-	parallel.Reduce(r.X.Rows, 32*step, work, func(from, to int) linalg.Vector {
-		sum := a.Vector(width)
+// It returns the total of what the visits add to sum, which has the given shape. Visits run concurrently.
+func (r *Rows) Sweep(a linalg.Arithmetic, centre linalg.Vector, rows, cols int, visit func(scratch linalg.Arithmetic, sum, block linalg.Matrix, first int)) linalg.Matrix {
+	const foldBlocks = 32 // are summed before the sum is folded into the double-double total
+	total, step := precise.Matrix(rows, cols), r.X.BlockRows()
+	work := float64(r.X.Rows) * (16*float64(r.X.Cols+1) + float64(rows*cols)) // mostly bound by memory
+	type part struct {
+		sum    linalg.Matrix
+		memory linalg.Arithmetic
+	}
+	parallel.Reduce(r.X.Rows, foldBlocks*step, work, func(from, to int) part {
+		memory := precise.Borrow()
+		sum := memory.Matrix(rows, cols)
 		r.X.blocks(a, centre, from, to, step, func(scratch linalg.Arithmetic, block linalg.Matrix, first int) {
-			visit(scratch, sum, block, first)
+			visit(scratch, sum.In(a), block, first)
 		})
-		return linalg.DoubleDouble.Copy(sum)
-	}, func(sum linalg.Vector) { total.Add(dd.Of(1), sum) })
+		return part{sum, memory}
+	}, func(p part) {
+		total.Flat().Add(dd.Of(1), p.sum.Flat())
+		p.memory.Release()
+	})
 	return total
 }
 
@@ -29,21 +41,117 @@ func (r *Rows) WeightsFrom(a linalg.Arithmetic, first, n int) linalg.Vector {
 	return a.Copy(linalg.Of(r.Weights[first : first+n]))
 }
 
-// Residuals returns Σ w·e·d and Σ w·e², where d = x − centre and e = response − level − d·theta.
+// Residuals returns Σ w·e·d and Σ w·e², where d = x − centre and e = y − intercept − d·theta.
 // An empty theta is zero.
-func (r *Rows) Residuals(a linalg.Arithmetic, centre, theta linalg.Vector, response []float64, level dd.Float) (gradient linalg.Vector, squares dd.Float) {
+func (r *Rows) Residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, intercept dd.Float) (gradient linalg.Vector, squares dd.Float) {
+	s := r.split
+	if s == nil {
+		return r.residuals(a, centre, theta, y, intercept, linalg.Vector{})
+	}
+	// The sparse columns move to the response's side, and leave the dense ones as usual.
+	centre, y = precise.Copy(centre), precise.Copy(y)
+	var denseTheta linalg.Vector
+	if theta.Len() > 0 {
+		denseTheta, theta = a.Gather(theta, s.dense), precise.Copy(theta)
+		theta.Scatter(s.dense, precise.Vector(len(s.dense)))
+		s.x.AddProduct(y.Column(), -1, theta.Column())
+		intercept = intercept.Sub(theta.Dot(centre))
+	}
+	weighted, total := precise.Vector(y.Len()), precise.Vector(r.X.Cols)
+	dense, squares := r.denseRows().residuals(a, precise.Gather(centre, s.dense), denseTheta, y, intercept, weighted)
+	var sum dd.Float
+	for i := range weighted.Hi {
+		index, values := s.x.Row(i)
+		total.AddAt(index, weighted.At(i), values)
+		sum = sum.Add(weighted.At(i))
+	}
+	total.Add(sum.Neg(), centre)
+	total.Scatter(s.dense, dense)
+	return a.Copy(total), squares
+}
+
+// residuals also stores each w·e in out, unless that is empty.
+func (r *Rows) residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, intercept dd.Float, out linalg.Vector) (gradient linalg.Vector, squares dd.Float) {
 	p := r.X.Cols
-	total := r.Sweep(a, centre, p+1, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {
+	total := r.Sweep(a, centre, 1, p+1, func(scratch linalg.Arithmetic, sum, d linalg.Matrix, first int) {
 		e, weighted := scratch.Vector(d.Rows), r.WeightsFrom(scratch, first, d.Rows)
-		for i, v := range response[first : first+d.Rows] {
-			e.Set(i, dd.Of(v).Sub(level))
+		for i := range e.Hi {
+			e.Set(i, y.At(first+i).Sub(intercept))
 		}
 		if theta.Len() > 0 {
 			e.Column().AddProduct(-1, d, theta.Column())
 		}
-		weighted.Mul(e)
-		sum.Slice(0, p).Column().AddTProduct(1, d, weighted.Column())
-		sum.Set(p, sum.At(p).Add(weighted.Dot(e)))
+		if weighted.Mul(e); out.Len() > 0 {
+			out.Slice(first, first+d.Rows).CopyFrom(weighted)
+		}
+		if p > 0 {
+			sum.Row(0).Slice(0, p).Column().AddTProduct(1, d, weighted.Column())
+		}
+		sum.Set(0, p, sum.At(0, p).Add(weighted.Dot(e)))
 	})
-	return a.Copy(total.Slice(0, p)), total.At(p)
+	return a.Copy(total.Row(0).Slice(0, p)), total.At(0, p)
+}
+
+// Response returns the response as the precision form takes it, given the totals of the features.
+func (r *Rows) Response(a linalg.Arithmetic, t *Totals) (out Response) {
+	origin, offset := 0.0, dd.Float{}
+	if t.Centred {
+		origin = r.Y.Hi[r.heaviest]
+		for i := range r.Y.Hi {
+			offset = offset.Add(r.Y.At(i).Sub(dd.Of(origin)).Mul(dd.Of(r.Weight(i))))
+		}
+		out.Mean = offset.Div(t.Weight).Add(dd.Of(origin))
+	}
+	out.Vector, out.Total = r.Residuals(a, t.Centre(a), linalg.Vector{}, r.Y, out.Mean)
+	out.Squares, out.Roundoff = out.Total.Hi, r.responseRoundoff(a, out.Total.Hi, origin)
+	return out
+}
+
+// Responses is Response for each column of y, in one pass over x where the rows allow it.
+func (r *Rows) Responses(a linalg.Arithmetic, t *Totals, y *Table) []Response {
+	out := make([]Response, y.Cols)
+	if r.split != nil || r.innovations != nil {
+		parallel.For(y.Cols, parallel.Worthwhile, func(k int) { out[k] = r.WithColumn(y, k).Response(a, t) })
+		return out
+	}
+	p, origin := r.X.Cols, a.Vector(y.Cols)
+	if t.Centred {
+		y.CopyRow(origin.Hi, r.heaviest)
+	}
+	// The rows are Σ w·d·e for each feature, and then Σ w·e and Σ w·e², where e = y − origin.
+	sums := r.Sweep(a, t.Centre(a), p+2, y.Cols, func(scratch linalg.Arithmetic, sum, d linalg.Matrix, first int) {
+		e, moments := scratch.Matrix(d.Rows, y.Cols), scratch.Matrix(2, y.Cols)
+		roots := r.WeightsFrom(scratch, first, d.Rows)
+		roots.Sqrt()
+		y.Load(e, first, 0, origin, roots)
+		if r.Weights != nil {
+			d.ScaleRows(roots)
+		}
+		moments.CopyFrom(sum.Band(p, p+2)) // the product spills into these rows
+		moments.Row(0).Column().AddTProduct(1, e, roots.Column())
+		moments.Row(1).AddColumnSquares(e)
+		sum.Band(0, p).AddTProduct(1, d, e)
+		sum.SetBand(p, moments)
+	})
+	products := a.Transposed(sums.Band(0, p).In(a))
+	for k := range out {
+		sum, square := sums.At(p, k), sums.At(p+1, k)
+		out[k] = Response{Vector: products.Row(k), Total: square, Roundoff: a.Unit() * square.Hi}
+		if t.Centred {
+			offset := sum.Div(t.Weight)
+			out[k].Mean, out[k].Total = offset.Add(origin.At(k)), square.Sub(offset.Mul(sum))
+			out[k].Roundoff += a.Unit() * offset.Hi * sum.Hi
+		}
+		if out[k].Squares = math.Abs(out[k].Total.Hi); square.Hi < accuracy.MinSquare {
+			out[k].Roundoff = r.WithColumn(y, k).responseRoundoff(a, square.Hi, origin.Hi[k])
+		}
+	}
+	return out
+}
+
+// WithColumn returns the same rows with column k of y as their response.
+func (r *Rows) WithColumn(y *Table, k int) *Rows {
+	column := make([]float64, y.Rows)
+	y.CopyColumn(column, k)
+	return r.With(column)
 }

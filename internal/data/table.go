@@ -4,22 +4,30 @@ package data
 
 import (
 	"reflect"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/linalg"
 	"github.com/blr/blr/internal/parallel"
 )
+
+var precise = linalg.DoubleDouble
 
 // Table reads any mat.Matrix in blocks, without copying it whole.
 type Table struct {
 	Rows, Cols int
 	raw        linalg.Matrix // the caller's storage, which has no padding
 	transposed bool
-	opaque     mat.Matrix  // set when there is no storage to read
-	mu         *sync.Mutex // At need not be safe for concurrent use
+	reader     reader      // set when there is no storage to read
+	compressed *compressed // the same, if it holds some columns by their non-zeros
+	precise    bool        // the reader's values are double-double
+}
+
+// reader fills dst from row i and column j on. It is called concurrently.
+type reader interface {
+	read(dst linalg.Matrix, i, j int)
 }
 
 // NewTable checks the shape of the argument of the given name.
@@ -30,6 +38,12 @@ func NewTable(name string, x mat.Matrix) (Table, error) {
 	var t Table
 	if t.Rows, t.Cols = x.Dims(); t.Rows < 1 || t.Cols < 1 {
 		return Table{}, fault.New(fault.ErrShape, "%s is empty (%d × %d)", name, t.Rows, t.Cols)
+	}
+	if longest := max(t.Rows, t.Cols); longest > fault.MaxElements {
+		return Table{}, fault.Array(1, longest, "a row of "+name+", or a column,", "use fewer columns, or take the rows in batches")
+	}
+	if g, ok := x.(Generator); ok {
+		return generatedTable(g, t.Rows, t.Cols), nil
 	}
 	// Only gonum's own types are unwrapped: a type that embeds one may give At another meaning.
 	for inner := x; ; t.transposed = !t.transposed {
@@ -46,8 +60,12 @@ func NewTable(name string, x mat.Matrix) (Table, error) {
 		case *mat.VecDense:
 			raw := m.RawVector()
 			t.raw = linalg.Matrix{Rows: raw.N, Cols: 1, Stride: raw.Inc, Hi: raw.Data}
+		case mat.RowNonZeroDoer:
+			return compress(name, t.Rows, t.Cols, m.DoRowNonZero, false, t.transposed)
+		case mat.ColNonZeroDoer:
+			return compress(name, t.Rows, t.Cols, m.DoColNonZero, true, t.transposed)
 		default:
-			t.opaque, t.mu = x, new(sync.Mutex)
+			t.reader = &opaque{Matrix: x}
 		}
 		return t, nil
 	}
@@ -61,20 +79,13 @@ func isNil(x mat.Matrix) bool {
 	return ok && reflect.TypeOf(x).Kind() == reflect.Struct && isNil(wrapper.Untranspose())
 }
 
-// Read returns the block of the size of scratch at row i and column j. It is a view of the
-// caller's storage if that lies in rows, and otherwise a copy in scratch.
+// Read returns the block of the size of scratch at row i and column j, in float64. It is a view of
+// the caller's storage if that lies in rows, and otherwise a copy in scratch.
 func (t *Table) Read(scratch linalg.Matrix, i, j int) linalg.Matrix {
-	scratch = scratch.In(linalg.Float64)
-	switch {
-	case t.opaque != nil:
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		for r := range scratch.Rows {
-			row := scratch.Row(r).Hi
-			for c := range row {
-				row[c] = t.opaque.At(i+r, j+c)
-			}
-		}
+	switch scratch = scratch.In(linalg.Float64); {
+	case scratch.Cols == 0:
+	case t.reader != nil:
+		t.reader.read(scratch, i, j)
 	case t.transposed:
 		scratch.SetTransposed(t.raw.View(j, i, scratch.Cols, scratch.Rows))
 	default:
@@ -83,14 +94,39 @@ func (t *Table) Read(scratch linalg.Matrix, i, j int) linalg.Matrix {
 	return scratch
 }
 
+// read fills dst, in its own arithmetic.
+func (t *Table) read(dst linalg.Matrix, i, j int) {
+	if t.precise {
+		t.reader.read(dst, i, j)
+	} else {
+		dst.CopyFrom(t.Read(dst, i, j))
+	}
+}
+
 // Load fills dst from row i and column j on, less the origin and with each row scaled.
 func (t *Table) Load(dst linalg.Matrix, i, j int, origin, scale linalg.Vector) {
-	dst.SetShifted(t.Read(dst, i, j), origin, scale)
+	if dst.Cols == 0 {
+		return
+	}
+	if !t.precise {
+		dst.SetShifted(t.Read(dst, i, j), origin, scale)
+		return
+	}
+	a := precise.Borrow()
+	defer a.Release()
+	block, shift := a.Matrix(dst.Rows, dst.Cols), a.Copy(origin)
+	t.reader.read(block, i, j)
+	for r := range block.Rows {
+		block.Row(r).Sub(shift)
+	}
+	if dst.CopyFrom(block); scale.Len() > 0 {
+		dst.ScaleRows(scale)
+	}
 }
 
 // CopyRow copies row i into dst.
 func (t *Table) CopyRow(dst []float64, i int) {
-	copy(dst, t.Read(linalg.Matrix{Rows: 1, Cols: t.Cols, Stride: t.Cols, Hi: dst}, i, 0).Hi[:t.Cols])
+	copy(dst, t.Read(linalg.Matrix{Rows: 1, Cols: t.Cols, Stride: max(2, t.Cols), Hi: dst}, i, 0).Hi[:t.Cols])
 }
 
 // CopyColumn copies column j into dst.
@@ -99,7 +135,10 @@ func (t *Table) CopyColumn(dst []float64, j int) {
 }
 
 // BlockRows returns a number of rows that fits in the cache.
-func (t *Table) BlockRows() int { return max(1, min(t.Rows, 128, 32768/t.Cols)) }
+func (t *Table) BlockRows() int {
+	const mostRows, cacheElements = 128, 32768
+	return max(1, min(t.Rows, mostRows, cacheElements/max(1, t.Cols)))
+}
 
 // EachBlock passes the rows, less the centre, to visit in blocks of the given size, which it may
 // overwrite. Visits run concurrently, each with scratch memory of its own.
@@ -115,41 +154,91 @@ func (t *Table) blocks(a linalg.Arithmetic, centre linalg.Vector, from, to, size
 	defer scratch.Release()
 	buffer := memory.Matrix(min(size, to-from), t.Cols)
 	for first := from; first < to; first += size {
-		block := buffer.View(0, 0, min(size, to-first), t.Cols)
+		block := buffer.Band(0, min(size, to-first))
 		t.Load(block, first, 0, centre, linalg.Vector{})
 		visit(scratch, block, first)
 		scratch.Reset()
 	}
 }
 
-// EachRow passes every row to visit, in order, until it returns an error.
-func (t *Table) EachRow(visit func(i int, row []float64) error) error {
+// EachRow passes every row to visit, in order, until it returns false.
+func (t *Table) EachRow(visit func(i int, row []float64) bool) {
 	scratch := linalg.Float64.Borrow()
 	defer scratch.Release()
 	buffer := scratch.Matrix(t.BlockRows(), t.Cols)
 	for first := 0; first < t.Rows; first += buffer.Rows {
-		block := t.Read(buffer.View(0, 0, min(buffer.Rows, t.Rows-first), t.Cols), first, 0)
+		block := t.Read(buffer.Band(0, min(buffer.Rows, t.Rows-first)), first, 0)
 		for i := range block.Rows {
-			if err := visit(first+i, block.Row(i).Hi); err != nil {
-				return err
+			if !visit(first+i, block.Row(i).Hi) {
+				return
 			}
 		}
 	}
-	return nil
 }
 
 // CheckFinite names the first element that is not finite. Any such element spoils the sums that
 // it enters, so this slow scan is needed only once a sum is spoilt.
-func (t *Table) CheckFinite(name string) error {
-	return t.EachRow(func(i int, row []float64) error { return CheckRow(name, i, row) })
+func (t *Table) CheckFinite(name string) (err error) {
+	if t.compressed != nil {
+		t = &t.compressed.leading // the non-zeros were checked as they came
+	}
+	if t.Cols > 0 {
+		t.EachRow(func(i int, row []float64) bool {
+			err = CheckRow(name, i, row)
+			return err == nil
+		})
+	}
+	return err
 }
 
 // CheckRow names the first element of row i that is not finite.
 func CheckRow(name string, i int, row []float64) error {
 	for j, v := range row {
 		if !fault.Finite(v) {
-			return fault.New(fault.ErrValue, "%s has %v at row %d, column %d; it must be finite", name, v, i, j)
+			return notFinite(name, v, i, j)
 		}
 	}
 	return nil
+}
+
+func notFinite(name string, v float64, i, j int) error {
+	return fault.New(fault.ErrValue, "%s has %v at row %d, column %d; it must be finite", name, v, i, j)
+}
+
+// ReadSymmetric checks a covariance, precision or correlation matrix, and copies it to double-double.
+func ReadSymmetric(name string, s mat.Symmetric) (linalg.Matrix, error) {
+	if !isNil(s) {
+		if err := fault.Square(s.SymmetricDim(), name, "use one with structure, such as Diagonal or Serial"); err != nil {
+			return linalg.Matrix{}, err
+		}
+	}
+	table, err := NewTable(name, s)
+	if err != nil {
+		return linalg.Matrix{}, err
+	}
+	m := precise.Matrix(table.Rows, table.Rows)
+	table.EachRow(func(i int, row []float64) bool {
+		copy(m.Row(i).Hi, row)
+		switch err = CheckRow(name, i, row); {
+		case err != nil:
+		case row[i] < 0:
+			err = fault.New(fault.ErrValue, "%s has %v at row %d, column %d; its diagonal must not be negative", name, row[i], i, i)
+		case row[i] > 0 && !accuracy.InRange(row[i]):
+			err = fault.Range(name)
+		}
+		return err == nil
+	})
+	return m, err
+}
+
+// Pick returns the table of only these columns, which are in order.
+func (t *Table) Pick(columns []int) Table {
+	if len(columns) == t.Cols {
+		return *t
+	}
+	turned := linalg.Float64.Matrix(len(columns), t.Rows)
+	for k, j := range columns {
+		t.CopyColumn(turned.Row(k).Hi, j)
+	}
+	return Table{Rows: t.Rows, Cols: len(columns), raw: turned, transposed: true}
 }

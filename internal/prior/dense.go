@@ -13,129 +13,129 @@ import (
 	"github.com/blr/blr/internal/linalg"
 )
 
-// Root is the double-double factor of a dense covariance.
-type Root struct {
+// Triangle is the double-double factor of a dense covariance.
+type Triangle struct {
 	L      linalg.Matrix // square, with zero columns beyond the rank
 	Pivots []int         // the rows of L in an order that makes it lower triangular; one per unit of rank
-	// Slack bounds what LLᵀ leaves out of the caller's matrix, at a unit diagonal.
-	Slack float64
+	// Truncation bounds what LLᵀ leaves out of the caller's matrix, at a unit diagonal.
+	Truncation float64
 	// Condition is the norm of the inverse at a unit diagonal. It is the largest float64 if singular.
 	Condition float64
+
+	// Given is the caller's matrix, to be written out again. It may be empty.
+	Given       linalg.Matrix
+	IsPrecision bool
 }
 
 const (
-	rankTolerance = 0x1p-50 // a pivot this small beside its diagonal element counts as zero
-	mostSlack     = 1e-10   // a remainder larger than this is not rounding
-	mostCondition = 1e21    // beyond it, double-double cannot tell the matrix from a singular one
+	rankTolerance        = 0x1p-50 // a pivot this small beside its diagonal element counts as zero
+	mostTruncation       = 1e-10   // a remainder larger than this is not rounding
+	ownRounding          = 1e4     // times the Unit is what the factorization itself leaves
+	alignedRankTolerance = 1e-26   // the same as rankTolerance, for a matrix that is already of exact rank
+	mostCondition        = 1e21    // beyond it, double-double cannot tell the matrix from a singular one
 )
 
 var precise = linalg.DoubleDouble
 
 // NewFull factors a positive semidefinite covariance.
 func NewFull(cov mat.Symmetric) Cov {
-	sigma, err := read("the covariance given to Full", cov)
+	sigma, err := data.ReadSymmetric("the covariance given to Full", cov)
 	if err != nil {
 		return Cov{Err: err}
 	}
-	variances := precise.Diagonal(sigma)
+	variances, given := precise.Diagonal(sigma), linalg.Float64.Clone(sigma)
 	if r, condition := factor(precise.CloneUpper(sigma)); condition <= mostCondition {
 		r.ClearLower()
-		root := &Root{L: precise.Transposed(r.Matrix), Condition: condition}
+		root := &Triangle{L: precise.Transposed(r.Matrix), Condition: condition, Given: given}
 		for k := range sigma.Rows {
 			root.Pivots = append(root.Pivots, k)
 		}
-		return Cov{Kind: Dense, Scale: 1, Variances: variances, Root: root}
+		return Cov{Kind: Dense, Scale: 1, Variances: variances, Triangle: root}
 	}
 	root, err := factorPivoted(sigma, variances, rankTolerance, nil)
-	return Cov{Kind: Dense, Scale: 1, Variances: variances, Root: root, Err: err}
+	if err != nil {
+		return Cov{Err: err}
+	}
+	root.Given = given
+	return Cov{Kind: Dense, Scale: 1, Variances: variances, Triangle: root}
 }
 
 // NewFromPrecision factors the inverse of a positive definite precision RᵀR, as L = R⁻¹.
 func NewFromPrecision(prec mat.Symmetric) Cov {
-	m, err := read("the precision given to FromPrecision", prec)
+	m, err := data.ReadSymmetric("the precision given to FromPrecision", prec)
 	if err != nil {
 		return Cov{Err: err}
 	}
+	given := linalg.Float64.Clone(m)
 	r, condition := factor(m)
 	if condition > mostCondition {
 		return Cov{Err: fault.New(fault.ErrValue, "the precision given to FromPrecision is not positive definite; add to its diagonal")}
 	}
 	p := m.Rows
-	identity := linalg.Columns{Units: p, Dense: linalg.Matrix{Rows: p}}
+	identity := linalg.UnitColumns(p, linalg.Sequence(0, p))
 	transposed, variances := identity.Solved(precise, r), linalg.Float64.Vector(p)
 	variances.AddColumnSquares(transposed)
-	root := &Root{L: precise.Matrix(p, p), Condition: condition}
+	root := &Triangle{L: precise.Matrix(p, p), Condition: condition, Given: given, IsPrecision: true}
 	for k := range p {
 		root.Pivots = append(root.Pivots, p-1-k)
 		root.L.SetColumn(k, transposed.Row(p-1-k))
 	}
-	return Cov{Kind: Dense, Scale: 1, Variances: variances.Hi, Root: root}
+	return Cov{Kind: Dense, Scale: 1, Variances: variances.Hi, Triangle: root}
 }
 
-// Errors returns the relative errors in a fit that come from rounding L to the arithmetic a, and
-// from the Slack. Either matters only as far as data with these sums of squares can see it.
-func (c *Cov) Errors(a linalg.Arithmetic, squares []float64, ridge float64) (rounding, loss float64) {
-	var seen float64 // the slack has random signs, so the features' shares add in squares
-	for j, square := range squares {
-		seen = math.Hypot(seen, square*c.Variances[j]/ridge)
+// Matrix returns the caller's matrix, or if that is not known the covariance that L stands for.
+func (t *Triangle) Matrix() linalg.Matrix {
+	if t.Given.Rows > 0 {
+		return t.Given
 	}
-	return a.Unit() * math.Sqrt(min(c.Condition, c.Trace(squares)/ridge)), c.Slack * seen
-}
-
-// read checks a symmetric matrix and copies it.
-func read(name string, s mat.Symmetric) (linalg.Matrix, error) {
-	table, err := data.NewTable(name, s)
-	if err == nil {
-		err = fault.Square(table.Rows, name, "use Diagonal or Isotropic")
-	}
-	if err != nil {
-		return linalg.Matrix{}, err
-	}
-	m := precise.Matrix(table.Rows, table.Rows)
-	return m, table.EachRow(func(i int, row []float64) error {
-		copy(m.Row(i).Hi, row)
-		switch err := data.CheckRow(name, i, row); {
-		case err != nil:
-			return err
-		case row[i] < 0:
-			return fault.New(fault.ErrValue, "%s has %v at row %d, column %d; its diagonal must not be negative", name, row[i], i, i)
-		case row[i] > 1e280 || 0 < row[i] && row[i] < 1e-280:
-			return fault.Range(name)
-		}
-		return nil
-	})
+	sigma := precise.RowGram(t.L)
+	sigma.Mirror()
+	return sigma
 }
 
 // factor overwrites m with its Cholesky factor, and returns its Condition.
 func factor(m linalg.Matrix) (linalg.Factor, float64) {
 	r, health := accuracy.Factorize(precise, m, precise.Diagonal(m))
-	return r, health.Amplified
+	return r, health.RelErrBound
 }
 
 // Aligned returns the same covariance with another root, if that would suit data with these sums
 // of squares better. A dense L mixes the columns, so that one in very large units swamps every
 // whitened column; a triangular L that takes the largest first confines each to its own.
 func (c Cov) Aligned(squares []float64) (Cov, bool) {
+	if c.Kind == Blocks {
+		return c.alignedBlocks(squares)
+	}
 	if c.Kind != Dense {
 		return c, false
 	}
 	sigma := precise.RowGram(c.L)
 	sigma.Mirror()
-	root, err := factorPivoted(sigma, precise.Diagonal(sigma), 1e-26, squares)
+	root, err := factorPivoted(sigma, precise.Diagonal(sigma), alignedRankTolerance, squares)
 	if err != nil || slices.Equal(root.Pivots, c.Pivots) {
 		return c, false
 	}
-	root.Slack, root.Condition = max(root.Slack, c.Slack), c.Condition
-	c.Root = root
+	root.Truncation, root.Condition = max(root.Truncation, c.Truncation), c.Condition
+	root.Given, root.IsPrecision = c.Given, c.IsPrecision
+	c.Triangle = root
 	return c, true
+}
+
+func (c Cov) alignedBlocks(squares []float64) (_ Cov, changed bool) {
+	c.Blocks = slices.Clone(c.Blocks)
+	for k, b := range c.Blocks {
+		aligned, ok := b.Cov.Aligned(squares[:b.Columns])
+		c.Blocks[k].Cov, changed, squares = aligned, changed || ok, squares[b.Columns:]
+	}
+	return c, changed
 }
 
 // factorPivoted is Cholesky with pivoting, stopped where only rounding is left; gonum's
 // PivotedCholesky cannot tell that remainder from an indefinite one. It takes first the feature
 // with most variance left: as a share of its own, or else times its priority.
-func factorPivoted(sigma linalg.Matrix, variances []float64, tolerance float64, priority []float64) (*Root, error) {
+func factorPivoted(sigma linalg.Matrix, variances []float64, tolerance float64, priority []float64) (*Triangle, error) {
 	p := sigma.Rows
-	root := &Root{Condition: math.MaxFloat64}
+	root := &Triangle{Condition: math.MaxFloat64}
 	u, explained, column := precise.Matrix(p, p), precise.Vector(p), precise.Vector(p)
 	left := make([]float64, p)
 	for k := range p {
@@ -172,11 +172,11 @@ func factorPivoted(sigma linalg.Matrix, variances []float64, tolerance float64, 
 	for i := range p {
 		for j := i; j < p; j++ {
 			left := accuracy.Ratio(math.Abs(sigma.At(i, j).Hi), math.Sqrt(variances[i])*math.Sqrt(variances[j]))
-			if !(left <= mostSlack) {
+			if !(left <= mostTruncation) {
 				return nil, fault.New(fault.ErrValue, "the covariance given to Full is not positive semidefinite, as its row %d, column %d shows", i, j)
 			}
-			if left > 1e4*precise.Unit() { // any less is this factorization's own rounding
-				root.Slack = max(root.Slack, left)
+			if left > ownRounding*precise.Unit() {
+				root.Truncation = max(root.Truncation, left)
 			}
 		}
 	}

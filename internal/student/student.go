@@ -4,8 +4,10 @@ package student
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // LogGammaRatio returns log Γ(a+b) − log Γ(a) − b·log a, which tends to zero as a grows.
@@ -125,4 +127,28 @@ func (d T) Beyond(q float64) float64 {
 		}
 	}
 	return t
+}
+
+// RandScale draws the standard deviation of the normal that a draw of the distribution comes from.
+func RandScale(df float64, src rand.Source) float64 {
+	const leastChiSquared = 1e-200 // at a tiny fraction of a degree of freedom, it can underflow
+	if df == 0 || math.IsInf(df, 1) {
+		return 1
+	}
+	return math.Sqrt(df / max(leastChiSquared, distuv.ChiSquared{K: df, Src: src}.Rand()))
+}
+
+// FTail returns the probability that Snedecor's F with k and df degrees of freedom exceeds f. If df
+// is zero it is that of χ²/k.
+func FTail(f, k, df float64) float64 {
+	const asNormal = 1e9 // degrees of freedom, beyond which the beta function has lost more digits than χ² does
+	switch {
+	case !(f < math.MaxFloat64):
+		return 0
+	case k == 1:
+		return 2 * New(df).Tail(math.Sqrt(f))
+	case df == 0 || df > asNormal:
+		return mathext.GammaIncRegComp(k/2, k*f/2)
+	}
+	return mathext.RegIncBeta(df/2, k/2, df/(df+k*f))
 }

@@ -4,8 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/prior"
 )
 
 // curve is the objective as a function of the ridge, measured in units of about the trace.
@@ -13,45 +15,72 @@ import (
 // It holds T + floor·I factored from the bottom up. The factor at any larger ridge follows from
 // that one without a subtraction, so float64 serves even if the reduction needed double-double.
 type curve struct {
-	Problem
+	sizes
+	wide, balanced bool
+	noise          prior.Noise
+	rows, df       float64
+	signal         float64
+	total          float64 // rᵀr
+	response       float64 // the size of its terms
+
 	unit, norm, floor float64
 	pivots, carries   []float64 // a row's pivot, and what it takes from the diagonal of the row above
-	residual          float64   // the penalty at the floor, for tall data
-	rounding          float64   // of the penalty, for tall data
-	known             float64   // the penalty that known noise would lead one to expect
+	residual          float64   // the penalized RSS at the floor, for tall data
+	rounding          float64   // of the same
+
+	// The right-hand side is a multiple of the first unit vector, unless the reduction is shared.
+	rhs, offDiagonal []float64
 }
 
 // trial is the curve at one ridge.
 type trial struct {
-	ridge, penalty float64
-	variance       float64 // of the noise
-	slope, push    float64 // the slope of the objective in log ridge, and that without the penalty's part
-	inverse        float64 // the trace of (T + ridge·I)⁻¹
+	ridge, rss  float64
+	variance    float64 // of the noise
+	slope, push float64 // the slope of the objective in log ridge, and that without the RSS's part
+	inverse     float64 // the trace of (T + ridge·I)⁻¹
 }
 
-// reduce reports whether it found a floor.
-func (c *curve) reduce(a linalg.Arithmetic) bool {
-	p := &c.Problem
-	_, exponent := math.Frexp(p.Trace)
-	c.unit = math.Ldexp(1, exponent)
-	if !p.Noise.Unknown {
-		c.known = p.Noise.Var * p.Rows
-	}
-	p.Gram.ScaleUpper(dd.Of(1 / c.unit))
-	rhs, size := p.RHS, max(p.Response, 1e-300)
-	scale := dd.Of(size).Sqrt().Inv()
-	if !p.Wide {
-		scale, c.rounding = scale.Div(dd.Of(c.unit).Sqrt()), 10*a.Unit()*p.Response
-	}
-	rhs.Scale(scale)
-	diagonal, couplings := a.Tridiagonal(p.Gram, rhs)
-	couplings.Set(0, couplings.At(0).Mul(dd.Of(size)))
+func powerOfTwo(x float64) float64 {
+	_, exponent := math.Frexp(x)
+	return math.Ldexp(1, exponent)
+}
 
+// reduce makes the regression tridiagonal, and destroys it. If the ridge has no effect, it leaves
+// the trace zero.
+func (c *curve) reduce(a linalg.Arithmetic, r *regression) ending {
+	switch {
+	case !(r.trace <= accuracy.MaxVariance):
+		return outOfRange
+	case !(r.blur <= accuracy.Resolution):
+		return unresolved
+	case r.trace <= fadedShare*c.signal || r.trace < leastTrace:
+		return found
+	}
+	c.sizes, c.wide, c.total, c.unit = r.sizes, r.Wide, r.total.Hi, powerOfTwo(r.trace)
+	r.Gram.ScaleUpper(dd.Of(1 / c.unit))
+	size := max(c.response, accuracy.Underflow)
+	scale := dd.Of(size).Sqrt().Inv()
+	if !c.wide {
+		scale = scale.Div(dd.Of(c.unit).Sqrt())
+	}
+	r.rhs.Scale(scale)
+	diagonal, couplings := a.Tridiagonal(r.Gram, r.rhs)
+	couplings.Set(0, couplings.At(0).Mul(dd.Of(size)))
+	return c.findFloor(a, diagonal, couplings, r.total)
+}
+
+// findFloor factors T at the least ridge that its rounding allows.
+func (c *curve) findFloor(a linalg.Arithmetic, diagonal, couplings linalg.Vector, total dd.Float) ending {
+	// The first floor is this multiple of the rounding. Roundoff in a summary can leave the matrix
+	// further from definite, so it is raised in steps, up to where it would bias the search.
+	const firstFloor, floorStep, highestFloor, rssMargin = 1e3, 100, 1e-6, 10
 	n := diagonal.Len()
 	c.pivots, c.carries = a.Floats(n), a.Floats(n)
-	c.norm = max(2*slices.Max(diagonal.Hi), p.Largest/c.unit)
-	// Dust in a summary can leave the matrix a little further from definite than rounding here does.
-	for c.floor = 1e3 * a.Unit() * c.norm; c.floor < 1e-6; c.floor *= 100 {
+	c.norm = max(2*slices.Max(diagonal.Hi), c.largest/c.unit)
+	if !c.wide {
+		c.rounding = rssMargin * a.Unit() * c.response
+	}
+	for c.floor = firstFloor * a.Unit() * c.norm; c.floor < highestFloor; c.floor *= floorStep {
 		var carry dd.Float
 		i := n - 1
 		for ; i >= 0; i-- {
@@ -63,32 +92,47 @@ func (c *curve) reduce(a linalg.Arithmetic) bool {
 			c.pivots[i], c.carries[i] = pivot.Hi, carry.Hi
 		}
 		if i < 0 {
-			c.residual = max(0, p.Total.Sub(carry).Hi)
-			return true
+			c.residual = max(0, total.Sub(carry).Hi)
+			return found
 		}
 	}
-	return false
+	return unresolved
 }
 
 // at raises each pivot by the added ridge and by what the row below no longer takes.
 func (c *curve) at(ridge float64) trial {
 	t, added := trial{ridge: ridge}, ridge-c.floor
 	var released, growth, reciprocal float64 // growth is the derivative of released
+	var form, formSlope, passed, passedSlope float64
 	for i := len(c.pivots) - 1; i >= 0; i-- {
 		raise, rate := added+released, 1+growth
 		reciprocal = 1 / (c.pivots[i] + raise)
 		t.inverse += rate * reciprocal
 		taken := c.carries[i] * reciprocal
 		released, growth = taken*raise, taken*(c.pivots[i]*reciprocal)*rate
+		if c.rhs != nil {
+			// Elimination gives the form bᵀ(T + ridge·I)⁻¹b, and its derivative.
+			b := c.rhs[i] - passed
+			x := b * reciprocal
+			xSlope := -(passedSlope + x*rate) * reciprocal
+			form, formSlope = form+b*x, formSlope+b*xSlope-passedSlope*x
+			passed, passedSlope = c.offDiagonal[i]*x, c.offDiagonal[i]*xSlope
+		}
 	}
-	t.penalty = c.residual + released
-	if c.Wide {
-		solved := c.carries[0] * (c.pivots[0] * reciprocal)
-		t.penalty, growth = ridge*solved, solved-ridge*growth
+	if c.rhs == nil {
+		form, formSlope = c.carries[0]*(c.pivots[0]*reciprocal), -growth
 	}
-	t.variance, _ = c.Noise.Posterior(t.penalty, c.Free)
+	switch {
+	case c.wide:
+		t.rss, growth = ridge*form, form+ridge*formSlope
+	case c.rhs == nil:
+		t.rss = c.residual + released
+	default:
+		t.rss, growth = max(0, c.total-form/c.unit), -formSlope/c.unit
+	}
+	t.variance, _ = c.noise.Posterior(t.rss, c.df)
 	t.push = (float64(len(c.pivots)) - ridge*t.inverse) / 2
-	if c.Balanced {
+	if c.balanced {
 		t.push += 2*c.share(ridge) - 1
 	}
 	t.slope = t.push - ridge*growth/t.variance/2
@@ -98,7 +142,7 @@ func (c *curve) at(ridge float64) trial {
 // share returns h = s/(s + σ²), where s is the prior variance of x·θ averaged over the rows.
 func (c *curve) share(ridge float64) float64 { return 1 / (1 + c.odds(ridge)) }
 
-func (c *curve) odds(ridge float64) float64 { return c.Rows * ridge * (c.unit / c.Trace) }
+func (c *curve) odds(ridge float64) float64 { return c.rows * ridge * (c.unit / c.signal) }
 
 // objective errs low, so that a maximum made of rounding cannot beat a real one.
 func (c *curve) objective(t trial) float64 {
@@ -109,8 +153,8 @@ func (c *curve) objective(t trial) float64 {
 		logDet.Add((c.pivots[i] + raise) / t.ridge)
 		released = c.carries[i] * (raise / (c.pivots[i] + raise))
 	}
-	value := c.Noise.LogDensity(max(t.penalty+c.rounding, 1e-300), c.Free) - logDet.Value()/2
-	if c.Balanced {
+	value := c.noise.LogDensity(max(t.rss+c.rounding, accuracy.Underflow), c.df) - logDet.Value()/2
+	if c.balanced {
 		value += math.Log(c.odds(t.ridge) * c.share(t.ridge) * c.share(t.ridge))
 	}
 	return value

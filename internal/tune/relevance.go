@@ -1,164 +1,151 @@
 package tune
 
 import (
+	"cmp"
+	"errors"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/dd"
-	"github.com/blr/blr/internal/linalg"
-	"github.com/blr/blr/internal/prior"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/fit"
 )
-
-// Eliminate integrates out of a tall problem a further coefficient on each column j of Z, of
-// variance extra[j]·σ². Each is one step of Gaussian elimination.
-func (p *Problem) Eliminate(a linalg.Arithmetic, extra []float64) {
-	for j, variance := range extra {
-		if variance == 0 {
-			continue
-		}
-		column := a.SymmetricColumn(p.Gram, j)
-		factor, rhs := column.At(j).Add(dd.Of(variance).Inv()).Inv().Neg(), p.RHS.At(j)
-		scaled := a.Copy(column)
-		scaled.Scale(factor)
-		p.Gram.AddOuter(column, scaled)
-		p.RHS.Add(rhs, scaled)
-		p.Total = p.Total.Add(factor.Mul(rhs).Mul(rhs))
-	}
-}
-
-// Whiten is Eliminate for a wide problem. The further coefficients join the noise, whose
-// covariance RᵀR is then whitened away.
-func (p *Problem) Whiten(a linalg.Arithmetic, extra []float64, z linalg.Matrix) {
-	if extra == nil {
-		return
-	}
-	noise := a.Matrix(z.Rows, z.Rows)
-	noise.AddDiagonal(dd.Of(1))
-	for j, variance := range extra {
-		if variance > 0 {
-			column := a.Vector(z.Rows)
-			z.CopyColumn(column, j)
-			column.Scale(dd.Of(variance).Sqrt())
-			noise.AddOuter(column, column)
-		}
-	}
-	r, health := accuracy.Factorize(a, noise, a.Diagonal(noise))
-	p.Blur = a.Unit() * health.Amplified
-	p.Gram.Mirror()
-	r.SolveT(p.Gram)
-	p.Gram = a.Transposed(p.Gram)
-	r.SolveT(p.Gram)
-	r.SolveT(p.RHS.Column())
-	p.Total = p.RHS.Dot(p.RHS)
-}
-
-// Feature is one coefficient, scaled so that its variances are multiples of σ².
-type Feature struct {
-	Prior, Shared float64 // its prior variance, and the part of that which all features share
-	Left, Learned float64 // its posterior variance, and Prior less that; each keeps its own digits
-	Mean          float64
-}
-
-// Selection changes the prior variance of one feature at a time, and follows the posterior by
-// rank-one updates. This is Tipping and Faul's fast marginal likelihood method, with a floor under
-// each variance and a price on raising it.
-type Selection struct {
-	Features      []Feature
-	Noise         prior.Noise
-	Free, Penalty float64
-	// Column returns column j of the posterior covariance, as it was at the start.
-	Column func(j int) []float64
-
-	updates []update
-}
-
-// update records that the covariance lost weight·column·columnᵀ.
-type update struct {
-	weight float64
-	column []float64
-}
 
 const (
-	leastGain = 1e-3 // in log evidence
-	// An exact fit would raise a variance without end. These stop it where the penalty, and then
-	// the factorization, would lose their digits.
-	mostShrinkage = 1e-6
-	mostSignal    = 1e16
+	// A feature's price is log p and this much more. With log p alone, neighbouring wavelengths of
+	// a spectrum are picked by chance, and coverage falls to 0.83.
+	surcharge = 2
+	// Rounds seldom pass four, but in an exact fit the variances grow in each.
+	mostRounds = 40
+	// screened is how many features have their variances found, to see whether any stands out.
+	screened = 24
+	// mostCandidates bounds the features that one round follows.
+	mostCandidates = 4096
+	// Each change costs a solve, which is O(p) at best, so the chosen features times p are held to
+	// about this. Beyond fewestAllowed, more would be a block of their own, and not exceptions.
+	mostChosenWork, fewestAllowed = 1 << 22, 32
+	// Below this share, what the data taught a coefficient is lost beside its prior variance.
+	leastLearned = 1e-9
 )
 
-// Improve takes the best step until none is worthwhile, and reports whether it took any.
-func (s *Selection) Improve() bool {
-	price, start := math.Log(float64(len(s.Features))), s.Penalty
-	for len(s.updates) < 4*len(s.Features)+8 && s.Penalty > mostShrinkage*start {
-		chosen := 0.0
-		for _, f := range s.Features {
-			if f.Prior > f.Shared {
-				chosen++
-			}
+// Relevance gives a variance of its own to each of the columns that repays its price, starting from
+// the result at the best ridges. It alternates between choosing them and retuning the blocks.
+func (s *Search) Relevance(r *fit.Result, columns []int32, solve func(fit.Ridges) (*fit.Result, error)) (*fit.Result, error) {
+	if len(columns) == 0 || r.Exact {
+		return r, nil
+	}
+	if len(columns) > screened {
+		if j, _ := s.selection(r, s.likeliest(r, columns), len(columns)).best(); j < 0 {
+			return r, nil
 		}
-		best, bestGain, bestPrior := -1, leastGain, 0.0
-		for j, f := range s.Features {
-			// One row is always left for the noise.
-			if f.Learned > 0 && f.Left > 0 && (f.Prior > f.Shared || chosen+2 <= s.Free) {
-				if variance, gain := s.propose(f, price); gain > bestGain {
-					best, bestGain, bestPrior = j, gain, variance
-				}
-			}
-		}
-		if best < 0 {
+	}
+	for range mostRounds {
+		extra, improved := s.choose(r, columns)
+		if !improved {
 			break
 		}
-		s.change(best, bestPrior)
-	}
-	return len(s.updates) > 0
-}
-
-// propose returns the best prior variance for f, and the gain in log evidence less the price.
-func (s *Selection) propose(f Feature, price float64) (variance, gain float64) {
-	// Given the other features, the data measure this one with some precision, and an infinite
-	// variance would take explained off the penalty. A variance v leaves the share 1/(1 + v·precision).
-	precision := f.Learned / (f.Left * f.Prior)
-	explained := f.Mean * f.Mean * f.Prior / (f.Left * f.Learned)
-	share := func(v float64) float64 { return 1 / (1 + v*precision) }
-	rest := max(s.Penalty-explained*share(f.Prior), mostShrinkage*s.Penalty)
-	noise, df := s.Noise.Posterior(rest, s.Free)
-	if s.Noise.Unknown {
-		noise *= df / max(df-1, 1e-9)
-	}
-	variance = min(explained/noise-1, mostSignal) / precision
-	if f.Prior == f.Shared && (variance <= f.Shared || explained*share(f.Shared) < 2*price*noise*max(0, 1-1/max(df, 1))) {
-		return f.Prior, 0 // no variance could repay the price
-	}
-	value := func(v float64) float64 {
-		value := s.Noise.LogDensity(rest+explained*share(v), s.Free) + math.Log(share(v))/2
-		if v > f.Shared {
-			value -= price
+		ridges, err := s.from(fit.Ridges{Ridge: r.Ridge, Factors: r.Factors, Extra: extra})
+		var next *fit.Result
+		if err == nil {
+			next, err = solve(ridges)
 		}
-		return value
+		if errors.Is(err, fault.ErrIllConditioned) && r.Arith.Precise() {
+			break // as an exact fit's variances grow, the last round that keeps its digits is the answer
+		}
+		if r = next; err != nil {
+			return nil, err
+		}
 	}
-	if variance <= f.Shared || value(variance) <= value(f.Shared) {
-		variance = f.Shared
-	}
-	return variance, value(variance) - value(f.Prior)
+	return r, nil
 }
 
-// change gives feature k a new prior variance.
-func (s *Selection) change(k int, variance float64) {
-	f, column := s.Features[k], s.Column(k)
-	for _, u := range s.updates {
-		floats.AddScaled(column, -u.weight*u.column[k], u.column)
+// likeliest returns the columns with most to gain, were they uncorrelated with the rest.
+func (s *Search) likeliest(r *fit.Result, columns []int32) []int32 {
+	type candidate struct {
+		column int32
+		score  float64
 	}
-	column[k] = f.Left
-	precision := f.Learned / (f.Left * f.Prior)
-	left := 1 / (precision + 1/variance)
-	weight := (1/variance - 1/f.Prior) * left / f.Left
-	for j, c := range column {
-		g := &s.Features[j]
-		g.Left, g.Learned, g.Mean = g.Left-weight*c*c, g.Learned+weight*c*c, g.Mean-weight*c*f.Mean
+	top := make([]candidate, 0, screened+1)
+	for _, j := range columns {
+		u, size := r.U.Hi[j], r.Totals.Squares[j]*r.L.Variance(int(j))
+		if score := u * u * (1 + r.Ridge.Hi/size); size > 0 && (len(top) < screened || score > top[screened-1].score) {
+			at, _ := slices.BinarySearchFunc(top, score, func(c candidate, score float64) int { return cmp.Compare(score, c.score) })
+			top = slices.Insert(top, at, candidate{j, score})
+			top = top[:min(len(top), screened)]
+		}
 	}
-	s.Features[k] = Feature{variance, f.Shared, left, precision * variance * left, f.Mean * left / f.Left}
-	s.Penalty += weight * f.Mean * f.Mean
-	s.updates = append(s.updates, update{weight, column})
+	best := make([]int32, len(top))
+	for k, c := range top {
+		best[k] = c.column
+	}
+	return best
+}
+
+// selection describes the candidates, which are among that many features.
+func (s *Search) selection(r *fit.Result, candidates []int32, among int) *selection {
+	out := &selection{
+		features: make([]feature, len(candidates)), noise: r.Noise, df: s.df, rss: r.PenalizedRSS.Hi,
+		price: math.Log(float64(among)) + surcharge, mostChosen: max(fewestAllowed, mostChosenWork/r.Features()),
+	}
+	variances, root := r.Variances(candidates, true), math.Sqrt(r.Ridge.Hi)
+	for k, j := range candidates {
+		left := variances.At(k).Mul(r.Ridge)
+		learned := dd.Of(1).Sub(left).Hi
+		if learned < leastLearned {
+			// The difference has no digits left, but so faint a column is all but uncorrelated.
+			learned = min(leastLearned, r.Totals.Squares[j]*r.L.Variance(int(j))/r.Ridge.Hi)
+		}
+		out.features[k] = feature{prior: 1, shared: 1, left: left.Hi, learned: learned, mean: r.U.Hi[j] * root}
+	}
+	for _, e := range r.Extra {
+		k, _ := slices.BinarySearch(candidates, e.Column)
+		out.features[k].shared = r.Share(e)
+	}
+	return out
+}
+
+// choose revises the extra variances, given the result under the present ones. It reports whether
+// that raised the evidence enough to go on.
+func (s *Search) choose(r *fit.Result, columns []int32) (extra []fit.Extra, improved bool) {
+	sel := s.selection(r, columns, len(columns))
+	if len(columns) > mostCandidates {
+		columns = sel.narrow(columns)
+	}
+	sel.column = func(k int) []float64 {
+		a := r.Arith.Borrow()
+		defer a.Release()
+		unit := a.Vector(r.Features())
+		unit.Set(int(columns[k]), r.Ridge)
+		return slices.Clone(a.Gather(r.Form.Apply(a, unit), columns).Hi)
+	}
+	if !sel.improve() {
+		return nil, false
+	}
+	for k, f := range sel.features {
+		if f.chosen() {
+			shared := r.Factor(r.L.SpanOf(int(columns[k]))) / r.Ridge.Hi
+			extra = append(extra, fit.Extra{Column: columns[k], Variance: shared * (f.prior - f.shared) / f.shared})
+		}
+	}
+	return extra, true
+}
+
+// narrow keeps the features that are chosen or stand out most, and returns their columns.
+func (s *selection) narrow(columns []int32) (kept []int32) {
+	scores := make([]float64, len(columns))
+	for k, f := range s.features {
+		if f.chosen() {
+			scores[k] = math.Inf(1)
+		} else if f.learned > 0 {
+			scores[k] = f.mean * f.mean / f.learned
+		}
+	}
+	least, features := slices.Sorted(slices.Values(scores))[len(scores)-mostCandidates], s.features[:0]
+	for k, score := range scores {
+		if score > least || score == least && least > 0 && len(kept) < mostCandidates {
+			kept, features = append(kept, columns[k]), append(features, s.features[k])
+		}
+	}
+	s.features = features
+	return kept
 }

@@ -1,143 +1,193 @@
-// Package tune finds the ridge ρ = σ²/λ that the evidence prefers.
+// Package tune finds the ridges that the evidence prefers.
 //
-// One orthogonal reduction makes the Gram matrix tridiagonal, after which the evidence and its
-// slope cost O(n) at any ridge. The slope is scanned over the whole range, since there can be
-// several maxima.
+// With one block to tune, a scan finds the global maximum. With several, or a sparse factor,
+// Newton's method climbs to one. Relevance then gives single columns a variance of their own.
 package tune
 
 import (
 	"math"
 
+	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
-	"github.com/blr/blr/internal/linalg"
-	"github.com/blr/blr/internal/prior"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/fit"
 )
 
-// Problem is a ridge regression of r on Z, as either form holds it.
-type Problem struct {
-	Wide  bool
-	Gram  linalg.Matrix // ZZᵀ if Wide, or else ZᵀZ; it is destroyed
-	RHS   linalg.Vector // r if Wide, or else Zᵀr; so is this
-	Total dd.Float      // rᵀr
-
-	Trace    float64 // of the Gram matrix
-	Largest  float64 // element of its diagonal
-	Smallest float64 // squared norm of a column of Z, but for zero
-	Response float64 // the size of the terms of Total
-	Blur     float64 // the relative error that Whiten left
-
-	Rows, Free float64
-	Noise      prior.Noise
-	// Balanced adds log h(1−h) to the log evidence, where h is the signal's share of the prior variance.
+// Search is the tuning of one response.
+type Search struct {
+	System   fit.System
+	Response data.Response
+	Rows     func() *data.Rows // returns nil for a summary
+	// Balanced adds log h(1−h) + ½Σ log(sₖ/s) to the log evidence, where s is the prior variance
+	// of x·θ, sₖ is block k's part of it, and h = s/(s + σ²).
 	Balanced bool
+	// Shared, if not nil, is the reduction that a scan starts from.
+	Shared *Reduction
+
+	df float64 // the residual degrees of freedom, less any rows that are copies
 }
 
-// Outcome says what a search found.
-type Outcome int
-
-// The outcomes.
-const (
-	Found      Outcome = iota
-	ZeroNoise          // the objective rises all the way to a ridge of zero
-	Unresolved         // the maximum may lie where the arithmetic cannot see
-	OutOfRange         // the Gram matrix overflows or underflows
-)
+// ending says how a search ended.
+type ending int
 
 const (
-	scanStep   = 2    // between the ridges at which the slope is scanned
-	resolution = 1e-7 // the largest rounding of the objective at which a maximum is believed
+	found       ending = iota
+	zeroNoise          // the objective rises all the way to a ridge of zero
+	unresolved         // the maximum may lie where the arithmetic cannot see
+	outOfRange         // the Gram matrix overflows or underflows
+	unconverged        // Newton's method ran out of steps
 )
 
-// Ridge returns the best ridge. At ZeroNoise it returns the least that can safely be fitted.
-func Ridge(a linalg.Arithmetic, p Problem) (float64, Outcome) {
+type outcome struct {
+	fit.Ridges
+	ending
+	rss  float64
+	rank float64 // of the columns, if the ridge is too small to shrink any of them; otherwise zero
+}
+
+// Ridges returns the best ridges. Where the noise is zero, they are the least that can safely be fitted.
+func (s *Search) Ridges() (fit.Ridges, error) { return s.from(fit.Ridges{}) }
+
+// from holds any extra variances as they are, and starts from the rest if they are set.
+func (s *Search) from(start fit.Ridges) (fit.Ridges, error) {
+	p := s.System.Untuned()
+	if s.df == 0 {
+		s.df = p.ResidualDF()
+	}
+	if !s.Balanced && p.Noise.Reference() && s.df <= 1 {
+		return start, fit.TooFewRows(p.Totals.Count, p.Totals.Count-s.df+2) // one row cannot tell signal from noise
+	}
+	best := s.maximize(start)
+	if honest := s.honestDF(&best); honest < s.df {
+		s.df = honest
+		best = s.maximize(start)
+	}
 	switch {
-	case !(p.Trace <= 1e280) || p.Trace > 0 && p.Trace < 1e-250:
-		return 0, OutOfRange
-	case p.Blur > resolution:
-		return 0, Unresolved
-	case p.Trace <= 0:
-		return 1, Found // no feature varies, so the ridge has no effect
-	case p.Total.Hi == 0 && p.Noise.Reference():
-		return p.Trace / p.Rows, ZeroNoise
+	case best.ending == outOfRange:
+		return start, fault.Range("x, times the prior's standard deviations,")
+	case best.ending == unresolved:
+		return start, s.explain()
+	case best.ending == unconverged:
+		return start, fault.New(fault.ErrIllConditioned, "the search for the blocks' variances did not converge; merge blocks that say the same thing, or set their variances and use TuneNone")
+	case best.ending == zeroNoise && !s.Balanced:
+		return start, fault.New(fault.ErrImproper, "the evidence is greatest at zero noise, where intervals mean nothing; use TuneScale")
 	}
-	c := curve{Problem: p}
-	if !c.reduce(a) {
-		return 0, Unresolved
+	return best.Ridges, nil
+}
+
+// explain says why no maximum could be resolved. Flat columns may be dependent at any ridges.
+func (s *Search) explain() error {
+	if p := s.System.Untuned(); len(p.L.Flat) > 0 && p.Arith.Precise() {
+		f := s.System.Factorize(p.Arith, s.neutral(), false)
+		if _, flaw := fit.Solve(f, s.Response, s.Rows); flaw == accuracy.Collinear {
+			return f.Explain()
+		}
 	}
-	floor, unit := c.at(c.floor), a.Unit()
-	best, atFloor := c.maximum(floor)
-	// An objective that levels off towards zero noise has maxima made of rounding alone.
-	atFloor = atFloor || p.Noise.Reference() && best.penalty <= 1e-6*p.Total.Hi && c.at(max(c.floor, best.ridge/16)).slope < 0.01
-	blurred := func(t trial) bool { return unit*c.norm*t.inverse > resolution }
+	return fault.New(fault.ErrIllConditioned, "the best scale for PriorCov is too large beside the noise to be found; use Standardized if the columns differ greatly in size, or Flat")
+}
+
+// active lists the blocks that there is anything to tune in.
+func active(p *fit.Problem) (blocks []int) {
+	for k, signal := range p.Signal {
+		if signal != 0 {
+			blocks = append(blocks, k)
+		}
+	}
+	return blocks
+}
+
+func (s *Search) maximize(start fit.Ridges) outcome {
+	p := s.System.Untuned()
+	blocks, rss := active(p), s.Response.Total.Hi
+	for _, k := range blocks {
+		if !(p.Signal[k] <= accuracy.MaxVariance && p.Signal[k] >= leastTrace) {
+			return outcome{ending: outOfRange}
+		}
+	}
 	switch {
-	case !a.Precise():
-		// Eigenvalues lost in the rounding may hide a better maximum below the floor.
-		hidden := blurred(floor) && (floor.slope < 0 || p.Smallest < 1e4*c.floor*c.unit)
-		if atFloor || hidden || blurred(best) || !p.Wide && unit*p.Response > resolution*(best.penalty+p.Noise.DF*p.Noise.Var+c.known) {
-			return 0, Unresolved
+	case len(blocks) == 0:
+		return outcome{Ridges: s.neutral(), rss: rss}
+	case rss == 0 && p.Noise.Reference():
+		return outcome{Ridges: s.neutral(), ending: zeroNoise}
+	case len(blocks) == 1:
+		if out, ok := s.scan(blocks[0], start.Extra); ok {
+			return out
 		}
-	case atFloor && p.Noise.Reference() && floor.penalty <= 1e-12*p.Total.Hi:
-		return max(c.floor*c.unit, 1e11*unit*min(p.Trace, 1e6*p.Smallest)), ZeroNoise
-	case atFloor:
-		return 0, Unresolved
 	}
-	return best.ridge * c.unit, Found
+	return s.newton(blocks, start)
 }
 
-// maximum returns the best of the local maxima and the ends of the range.
-func (c *curve) maximum(floor trial) (best trial, atFloor bool) {
-	best, atFloor = floor, true
-	highest := math.Inf(-1)
-	if floor.slope <= 1e-6 {
-		highest = c.objective(floor)
-		highest += 1e-9 * (1 + math.Abs(highest)) // on a plateau, rounding makes maxima of its own
+// ridges returns those that give the listed blocks these variances, as multiples of σ². In any other
+// block that is not flat, a coefficient of unit variance moves y as much as a typical row's noise.
+func ridges(p *fit.Problem, blocks []int, variances []float64, extra []fit.Extra) fit.Ridges {
+	idle, largest := p.Totals.Count/p.Totals.Weight.Hi, 0.0
+	if !fault.Finite(idle) {
+		idle = 1
 	}
-	consider := func(peak trial) {
-		if value := c.objective(peak); value > highest {
-			best, highest, atFloor = peak, value, false
+	for _, v := range variances {
+		largest = max(largest, v)
+	}
+	if largest == 0 {
+		largest = idle
+	}
+	r := fit.Ridges{Ridge: dd.Of(1 / largest), Extra: extra}
+	if len(p.L.Spans) == 1 && (len(blocks) == 0 || variances[0] > 0) {
+		return r
+	}
+	r.Factors = make([]float64, len(p.L.Spans))
+	for k, span := range p.L.Spans {
+		if r.Factors[k] = idle / largest; span.Flat {
+			r.Factors[k] = 1
 		}
 	}
-	// Under the balancing term no maximum lies above 4. Without it, 1e8 is as good as infinity.
-	top := 1e8 * c.Trace / c.unit
-	if c.Balanced {
-		top = 4
+	for i, k := range blocks {
+		r.Factors[k] = variances[i] / largest
 	}
-	high := c.at(top)
-	if high.slope >= 0 {
-		consider(high)
-	}
-	for high.ridge > c.floor && !c.risesTo(high, floor) {
-		low := c.at(max(c.floor, high.ridge/scanStep))
-		if low.slope > 0 && high.slope <= 0 {
-			consider(c.root(low, high))
-		}
-		high = low
-	}
-	return best, atFloor
+	return r
 }
 
-// risesTo reports whether the slope is sure to be positive all the way from the floor to t. What
-// pushes it up only grows at smaller ridges, and the penalty is concave, which bounds the rest.
-func (c *curve) risesTo(t, floor trial) bool {
-	return t.slope > 0 && floor.slope > 0 && t.push*floor.variance > t.penalty-floor.penalty
+// even returns the variances at which the blocks share equally in a signal as large as the noise.
+func even(p *fit.Problem, blocks []int) []float64 {
+	variances := make([]float64, len(blocks))
+	for i, k := range blocks {
+		variances[i] = p.Totals.Count / (float64(len(blocks)) * p.Signal[k])
+	}
+	return variances
 }
 
-// root finds where the slope changes sign, by regula falsi with Anderson and Björck's rule.
-func (c *curve) root(a, b trial) trial {
-	for i := 0; i < 60 && b.slope != 0; i++ {
-		step := b.slope * (b.ridge - a.ridge) / (b.slope - a.slope)
-		if !(math.Abs(step) > 1e-12*b.ridge) {
-			break
-		}
-		next := c.at(b.ridge - step)
-		if shrink := 1 - next.slope/b.slope; shrink > 1 {
-			a = b
-		} else if shrink > 0 {
-			a.slope *= shrink
-		} else {
-			a.slope /= 2
-		}
-		b = next
+func (s *Search) neutral() fit.Ridges {
+	p := s.System.Untuned()
+	return ridges(p, active(p), even(p, active(p)), nil)
+}
+
+const (
+	// The noise has collapsed if it leaves less than this share of the response, which is as much as
+	// copies of a row would leave if their y had been rounded to two or three digits.
+	collapsedShare = 1e-4
+	// Short of zero noise, it takes a rank of this share of the rows to show copies, and not just
+	// features that are smooth.
+	copiesShare = 0.25
+	// The ridge shrinks no column if it takes less than this from their effective number.
+	unshrunk = 0.1
+)
+
+// honestDF returns the degrees of freedom with copied rows counted once. Wide data fit any response
+// exactly, so that repeated rows are the only sign of zero noise, and are more likely copies.
+func (s *Search) honestDF(best *outcome) float64 {
+	p := s.System.Untuned()
+	if !s.Balanced || !p.Noise.Unknown || best.ending > zeroNoise || !(best.rss <= collapsedShare*s.Response.Total.Hi) {
+		return s.df
 	}
-	return b
+	varying, rank := p.Totals.Varying(), math.Round(best.rank)
+	if float64(varying) >= p.Totals.Count && rank >= 1 && (best.ending == zeroNoise || rank >= copiesShare*s.df) {
+		return rank
+	}
+	if rows := s.Rows(); best.ending == zeroNoise && rows != nil {
+		most := min(rows.Count, varying)
+		if distinct := rows.Distinct(most); distinct < most {
+			return max(1, p.ResidualDF()-float64(rows.Count-distinct))
+		}
+	}
+	return s.df
 }

@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	version     = 1
 	headerSize  = 8
 	trailerSize = 4
 )
@@ -33,30 +32,32 @@ type Codec struct {
 	err     error
 }
 
-// Encode runs the layout over a new frame with the four-byte tag.
-func Encode(tag string, layout func(*Codec)) ([]byte, error) {
-	c := new(Codec)
+// Encode runs the last of the layouts over a new frame with the four-byte tag. There is one layout
+// for each version of the format, from 1 on.
+func Encode(tag string, layouts ...func(*Codec)) ([]byte, error) {
+	c, version := new(Codec), uint32(len(layouts))
+	layout := layouts[version-1]
 	layout(c)
 	c.buffer = order.AppendUint32(append(make([]byte, 0, headerSize+c.size+trailerSize), tag...), version)
 	layout(c)
 	return order.AppendUint32(c.buffer, crc32.Checksum(c.buffer, checksum)), c.err
 }
 
-// Decode checks the frame, and runs the layout over its contents.
-func Decode(tag string, data []byte, layout func(*Codec)) error {
+// Decode checks the frame, and runs the layout of its version over its contents.
+func Decode(tag string, data []byte, layouts ...func(*Codec)) error {
 	end := len(data) - trailerSize
 	switch {
 	case end < headerSize:
 		return fault.New(fault.ErrEncoding, "%d bytes are too few; the data are truncated", len(data))
 	case string(data[:4]) != tag:
 		return fault.New(fault.ErrEncoding, "the data start with %q, not %q, so they hold something else", data[:4], tag)
-	case order.Uint32(data[4:]) != version:
-		return fault.New(fault.ErrEncoding, "the data have format version %d, and this library reads version %d; upgrade it", order.Uint32(data[4:]), version)
+	case order.Uint32(data[4:])-1 >= uint32(len(layouts)):
+		return fault.New(fault.ErrEncoding, "the data have format version %d, and this library reads up to version %d; upgrade it", order.Uint32(data[4:]), len(layouts))
 	case order.Uint32(data[end:]) != crc32.Checksum(data[:end], checksum):
 		return fault.New(fault.ErrEncoding, "the checksum is wrong; the data are truncated or damaged")
 	}
 	c := &Codec{Reading: true, buffer: data[headerSize:end]}
-	layout(c)
+	layouts[order.Uint32(data[4:])-1](c)
 	c.Require(len(c.buffer) == 0, "length")
 	return c.err
 }
@@ -232,5 +233,51 @@ func (c *Codec) rows(m *linalg.Matrix, a linalg.Arithmetic, rows, cols int, word
 	}
 	for i := range rows {
 		c.parts(row(i), a)
+	}
+}
+
+// Words codes n unsigned integers.
+func (c *Codec) Words(v *[]uint64, n int) {
+	if !c.holds(float64(n)) {
+		return
+	}
+	if c.Reading {
+		*v = make([]uint64, n)
+	}
+	for i := range *v {
+		c.Word(&(*v)[i])
+	}
+}
+
+// packed codes a count, and returns it with the bytes of that many items, which are padded to a word.
+func (c *Codec) packed(count, size int) (int, []byte) {
+	Int(c, &count, fault.MaxElements)
+	if words := (count*size + 7) / 8; c.holds(float64(words)) {
+		return count, c.next(words)
+	}
+	return 0, nil
+}
+
+// Int32s codes a list of integers that are not negative, two to a word.
+func (c *Codec) Int32s(v *[]int32) {
+	count, bytes := c.packed(len(*v), 4)
+	if c.Reading {
+		*v = make([]int32, count)
+	}
+	for i := 0; i < count && bytes != nil; i++ {
+		if !c.Reading {
+			order.PutUint32(bytes[4*i:], uint32((*v)[i]))
+		} else if (*v)[i] = int32(order.Uint32(bytes[4*i:])); (*v)[i] < 0 {
+			c.Require(false, "sign of an index")
+		}
+	}
+}
+
+// Text codes a string.
+func (c *Codec) Text(v *string) {
+	if count, bytes := c.packed(len(*v), 1); c.Reading {
+		*v = string(bytes[:count])
+	} else {
+		copy(bytes, *v)
 	}
 }

@@ -1,0 +1,202 @@
+package blr
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/blr/blr/internal/data"
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/fit"
+	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/tune"
+)
+
+// Correlation is the correlation R of the noise, so that rows i and j have the covariance
+// σ²·Rᵢⱼ/√(wᵢwⱼ). The zero value is independent noise. It is immutable, and a bad argument to a
+// constructor is reported by the fit that uses the result.
+//
+// A row of zero weight is a missing observation: time passes over it, so the rows on either side
+// are as correlated as any others that far apart. That is how to give a series gaps.
+type Correlation struct {
+	phi    float64
+	tuned  bool
+	matrix linalg.Matrix // has rows only if Correlated
+	factor linalg.Factor
+	err    error
+}
+
+// Serial returns Rᵢⱼ = φ^|i−j| in the order of the rows, which is AR(1) noise. It needs |φ| < 1, and
+// costs O(N).
+func Serial(phi float64) Correlation {
+	if !(math.Abs(phi) < 1) {
+		return Correlation{err: fault.New(ErrValue, "Serial has φ = %v; it must lie strictly between −1 and 1", phi)}
+	}
+	return Correlation{phi: phi}
+}
+
+// TunedSerial returns [Serial] with the φ that maximises the objective of the model's Tuning, or the
+// evidence if it has none. The φ is at most 0.999999 in size, and [Posterior.Model] has it.
+func TunedSerial() Correlation { return Correlation{tuned: true} }
+
+// Correlated returns any positive definite R. It is factored once, in O(N³), and a fit then costs
+// O(N²p) more.
+func Correlated(r mat.Symmetric) Correlation {
+	matrix, err := data.ReadSymmetric("the matrix given to Correlated", r)
+	if err != nil {
+		return Correlation{err: err}
+	}
+	return correlated(matrix)
+}
+
+func correlated(matrix linalg.Matrix) (c Correlation) {
+	c.matrix = linalg.Float64.Clone(matrix)
+	c.factor, c.err = data.FactorCorrelation(linalg.DoubleDouble.Clone(matrix))
+	return c
+}
+
+// Phi returns the φ of a serial correlation, and zero for any other.
+func (c Correlation) Phi() float64 { return c.phi }
+
+func (c *Correlation) independent() bool { return c.phi == 0 && !c.tuned && c.matrix.Rows == 0 }
+
+// decorrelate plans the fit of the rows, or of their innovations if the noise is correlated.
+func (m Model) decorrelate(rows *data.Rows) (j job, err error) {
+	src, c := data.FromRows(rows), &m.NoiseCorr
+	if c.independent() {
+		return m.plan(src)
+	}
+	if c.matrix.Rows > 0 && c.matrix.Rows != rows.X.Rows {
+		return j, fault.New(ErrShape, "NoiseCorr is for %d rows, but x has %d", c.matrix.Rows, rows.X.Rows)
+	}
+	if err := m.prior().CheckCount(src.Count, src.Features); err != nil {
+		return j, err
+	}
+	if rows.Split(nil); c.tuned {
+		if m.NoiseCorr, err = m.tunePhi(src); err != nil {
+			return j, err
+		}
+	}
+	if c.matrix.Rows == 0 {
+		return m.planOn(src, rows.Serial(c.phi))
+	}
+	if rows, err = rows.Correlated(c.matrix, c.factor); err != nil {
+		return j, err
+	}
+	return m.planOn(src, rows)
+}
+
+func (m Model) planOn(src *data.Source, innovations *data.Rows) (job, error) {
+	src, err := src.Decorrelated(innovations, nil)
+	if err != nil {
+		return job{}, err
+	}
+	return m.plan(src)
+}
+
+// tunePhi fits at each φ that the search asks for. If none can be fitted, it returns the last error.
+func (m Model) tunePhi(src *data.Source) (_ Correlation, err error) {
+	m.NoiseCorr, m.Tuning = Correlation{}, []Tuning{TuneNone, TuneScale, TuneEvidence, TuneScale}[m.Tuning]
+	rows := src.Rows
+	var lagged *data.Lagged
+	if gapless := rows.Count == rows.X.Rows; gapless && !rows.Sparse() && m.Form != WoodburyForm && 2*(src.Features+2) < min(rows.Count, fault.MaxSide) {
+		lagged = rows.Lagged()
+	}
+	fitted := false
+	phi := tune.Phi(func(phi float64) float64 {
+		post := m.fitLagged(src, lagged, phi)
+		if post == nil {
+			var j job
+			if j, err = m.planOn(src, rows.Serial(phi)); err == nil {
+				post, err = j.run()
+			}
+		}
+		if fitted = fitted || post != nil; post == nil {
+			return math.Inf(-1)
+		}
+		if m.Tuning == TuneScale {
+			return post.LogEvidence() + tune.Balance(post.result.Problem)
+		}
+		return post.LogEvidence()
+	})
+	if !fitted {
+		return Correlation{}, err
+	}
+	return Serial(phi), nil
+}
+
+// fitLagged fits without a pass over the rows, or returns nil if that would not keep its digits.
+func (m Model) fitLagged(src *data.Source, lagged *data.Lagged, phi float64) *Posterior {
+	if lagged == nil {
+		return nil
+	}
+	moments, err := lagged.Moments(phi)
+	if err == nil {
+		src, err = src.Decorrelated(nil, moments)
+	}
+	if err != nil {
+		return nil
+	}
+	post, _ := (&job{Model: m, src: src}).attempt(fit.Method{Arith: linalg.Float64})
+	return post
+}
+
+// seriesEnd is the last observation of a series.
+type seriesEnd struct {
+	row []float64 // x, y and the weight; nil if the noise is not serial
+	gap int       // the dropped rows after it
+}
+
+func (c *Correlation) end(innovations func() *data.Rows) (end seriesEnd) {
+	if c.phi == 0 {
+		return end
+	}
+	rows := innovations().Plain()
+	for i := rows.X.Rows - 1; i >= 0; i-- {
+		if p := rows.X.Cols; rows.Weight(i) > 0 {
+			end = seriesEnd{append(make([]float64, p, p+2), rows.Y.Hi[i], rows.Weight(i)), rows.X.Rows - 1 - i}
+			rows.X.CopyRow(end.row[:p], i)
+			break
+		}
+	}
+	return end
+}
+
+// Forecast returns in dst the predictions for the rows of x as the next observations of the series,
+// of unit weight. Observed carries the last residual forward, where [Posterior.PredictRows] takes
+// the new noise to be unrelated to the old; Latent is the same in both. With independent noise
+// the two agree. With [Correlated], which says nothing of new rows, the error is [ErrValue].
+func (p *Posterior) Forecast(dst []Prediction, x mat.Matrix) ([]Prediction, error) {
+	table, err := p.table(x)
+	if err != nil {
+		return nil, err
+	}
+	if p.model.NoiseCorr.matrix.Rows > 0 {
+		return nil, fault.New(ErrValue, "Correlated does not say how new rows are related to the old; use PredictRows, or Serial")
+	}
+	if dst, err = p.predictRows(dst, &table); err != nil || p.end.row == nil {
+		return dst, err
+	}
+	// With c the correlation of the two noises, and a = c·√w for the last row's weight w,
+	//
+	//	y = b + x·θ + a(y_last − b − x_last·θ) + a noise of variance σ²(1 − c²)
+	const forgotten = 1e-20 // from here on the last residual is less than the rounding of the mean
+	r, n, one := p.result, table.Cols, dd.Of(1)
+	phi, root := dd.Of(p.model.NoiseCorr.phi), dd.Of(p.end.row[n+1]).Sqrt()
+	a, exact := r.Arith.Borrow(), linalg.DoubleDouble
+	defer a.Release()
+	last, row := exact.Copy(linalg.Of(p.end.row[:n])), exact.Matrix(1, n)
+	last.Sub(r.Totals.Mean)
+	c := data.Power(phi.Hi, p.end.gap+1)
+	for i := 0; i < table.Rows && math.Abs(c.Hi)*max(1, root.Hi) > forgotten; i, c = i+1, c.Mul(phi) {
+		carried := c.Mul(root)
+		table.Load(row, i, 0, r.Totals.Mean, linalg.Vector{})
+		row.Row(0).Add(carried.Neg(), last)
+		mean, sd := r.Combination(a, one.Sub(carried), a.Copy(row.Row(0)))
+		dst[i].Observed.Mean = mean.Add(carried.Mul(dd.Of(p.end.row[n]))).Hi
+		dst[i].Observed.Scale = math.Sqrt(r.NoiseVar) * math.Hypot(sd, one.Sub(c.Mul(c)).Sqrt().Hi)
+		a.Reset()
+	}
+	return dst, nil
+}

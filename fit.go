@@ -1,0 +1,235 @@
+package blr
+
+import (
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/blr/blr/internal/data"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/fit"
+	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/prior"
+	"github.com/blr/blr/internal/tune"
+)
+
+// Fit returns the posterior given the rows of x and the responses y. Weights are precisions: nil
+// is all ones, and a zero drops its row.
+//
+// For N rows and p features it takes O(Np·min(N, p)) time, and less if x is [Sparse]. Every figure
+// in the result has eight correct digits; where that cannot be had, the error is
+// [ErrIllConditioned]. The one exception is unknown noise in data that fit exactly, which is given
+// as the least that rounding allows.
+func (m Model) Fit(x mat.Matrix, y, weights []float64) (*Posterior, error) {
+	j, err := m.start(x, y, weights)
+	if err != nil {
+		return nil, err
+	}
+	return j.run()
+}
+
+func newRows(x mat.Matrix, y, weights []float64) (*data.Rows, error) {
+	table, err := newTable("x", x)
+	if err != nil {
+		return nil, err
+	}
+	return data.NewRows(table, y, weights)
+}
+
+// job is a model, the data to fit it to, and the form that suits them.
+type job struct {
+	Model
+	src                *data.Source
+	woodbury, fallback bool
+}
+
+// start checks the arguments of a fit, and takes out any correlation of the noise.
+func (m Model) start(x mat.Matrix, y, weights []float64) (job, error) {
+	rows, err := newRows(x, y, weights)
+	if err == nil {
+		err = m.check(rows.X.Cols)
+	}
+	if err != nil {
+		return job{}, err
+	}
+	return m.decorrelate(rows)
+}
+
+const (
+	// The other form is worth trying if its matrix is no larger than this, or twice the first's.
+	affordableSide = 2048
+	// Up to this many features, even sparse rows are best summed into a dense matrix.
+	denseSide = 256
+	// A sparse precision form cannot beat the Woodbury form once its graph has this share of N² edges.
+	edgeShare = 0.125
+)
+
+// plan chooses the form, and which columns to take by their non-zeros.
+func (m Model) plan(src *data.Source) (job, error) {
+	j, rows, p := job{Model: m, src: src}, src.Rows, src.Features
+	if rows == nil {
+		return j, nil
+	}
+	n, cov := rows.Count, &j.PriorCov.cov
+	if err := m.prior().CheckCount(src.Count, p); err != nil {
+		return j, err
+	}
+	penalised := cov.Count(prior.Flat, p) < p
+	j.woodbury = m.Form == WoodburyForm || m.Form == AutoForm && p > n && penalised
+	larger := max(n, p)
+	j.fallback = m.Form == AutoForm && penalised && larger <= min(fault.MaxSide, max(affordableSide, 2*min(n, p)))
+
+	side := p
+	if rows.X.Sparse() {
+		side = j.planSparse()
+	}
+	if j.woodbury {
+		return j, fault.Square(n, "the Woodbury form", "use fewer rows, or the precision form with fewer features")
+	}
+	if rows.Sparse() {
+		return j, fault.Square(side, "the part of the factor that fills in", "use fewer dense columns, fewer levels in all but the largest of crossed factors, or fewer hashed columns")
+	}
+	return j, fault.Square(side, "the precision form", "use fewer features, or the Woodbury form with fewer rows")
+}
+
+// planSparse returns the side of the dense part of the precision form's factor.
+func (j *job) planSparse() int {
+	rows, cov, side := j.src.Rows, j.PriorCov.cov, j.src.Features
+	split := func(dense ...prior.Kind) {
+		rows.Split(func(column int) bool {
+			block, _ := cov.At(column)
+			return slices.Contains(dense, block.Kind)
+		})
+	}
+	if j.Form != WoodburyForm {
+		if split(prior.Dense); rows.Sparse() && side > denseSide {
+			edges := float64(data.MostEdges)
+			if j.woodbury && rows.Count <= fault.MaxSide {
+				edges = min(edges, edgeShare*float64(rows.Count)*float64(rows.Count))
+			}
+			side = rows.Analyse(int(edges))
+			j.woodbury = j.woodbury && side > rows.Count && rows.Count <= fault.MaxSide
+		}
+	}
+	if j.woodbury && (j.Form == WoodburyForm || cov.Count(prior.Flat, j.src.Features) > 0) {
+		split(prior.Dense, prior.Flat)
+	}
+	return side
+}
+
+// run fits by ever costlier methods, until one keeps its digits. If none does, the error is that of
+// the chosen form.
+func (j *job) run() (post *Posterior, err error) {
+	fit.Escalate(j.woodbury, j.fallback, func(by fit.Method) bool {
+		attempt, attemptErr := j.attempt(by)
+		if attempt != nil || attemptErr != nil && !by.Fallback {
+			post, err = attempt, attemptErr
+		}
+		return errors.Is(err, ErrIllConditioned)
+	})
+	return post, err
+}
+
+// attempt fits by one method. It returns neither a posterior nor an error if that does not apply.
+func (j *job) attempt(by fit.Method) (*Posterior, error) {
+	system, y, err := j.reduce(by)
+	if system == nil {
+		return nil, err
+	}
+	return j.finish(&tune.Search{System: system, Response: y, Rows: func() *data.Rows { return j.src.Rows }}, true)
+}
+
+// reduce reduces the data by one method. The system is nil if that does not apply, or fails.
+func (j *job) reduce(by fit.Method) (fit.System, data.Response, error) {
+	m := j.prior()
+	if p := j.src.Features; by.Aligned && m.Cov.Count(prior.Dense, p) == 0 {
+		return nil, data.Response{}, nil
+	}
+	pose := func(totals data.Totals) (*fit.Problem, data.Spread, error) {
+		standardized := m.Cov.Count(prior.Standardized, j.src.Features) > 0
+		spread, err := j.src.Spread(totals, standardized)
+		if err != nil {
+			return nil, spread, err
+		}
+		if by.Aligned {
+			m.Cov, _ = m.Cov.Aligned(totals.Squares)
+		}
+		problem, err := fit.NewProblem(m, by.Arith, totals, spread)
+		if err == nil && !problem.Determined() {
+			err = problem.TooFewRows()
+		}
+		if j.Tuning == TuneNone {
+			spread.Totals = nil
+		}
+		return problem, spread, err
+	}
+	if by.Woodbury {
+		return reduceWoodbury(j.src.Rows, by.Arith, j.Intercept, pose)
+	}
+	return reducePrecision(j.src, by.Arith, j.Intercept, pose)
+}
+
+// poser poses the problem once a form has the totals. It also returns the spread, if there is any
+// tuning that needs the signal measured.
+type poser = func(data.Totals) (*fit.Problem, data.Spread, error)
+
+// finish tunes, factors and solves for one response. If last is true, it may consume the system.
+func (j *job) finish(s *tune.Search, last bool) (*Posterior, error) {
+	untuned, candidates := s.System.Untuned(), j.candidates()
+	solve := func(ridges fit.Ridges) (*fit.Result, error) {
+		if err := untuned.With(untuned.Arith, ridges).CheckRange(); err != nil {
+			return nil, err
+		}
+		return solve(s.System.Factorize(untuned.Arith, ridges, last && candidates == nil), s.Response, s.Rows)
+	}
+	ridges, err := untuned.Ridges, error(nil)
+	if s.Balanced = j.Tuning != TuneEvidence; j.Tuning != TuneNone {
+		if ridges, err = s.Ridges(); err != nil {
+			return nil, err
+		}
+	}
+	result, err := solve(ridges)
+	if err == nil && candidates != nil {
+		result, err = s.Relevance(result, candidates, solve)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j.posterior(result, s.Rows)
+}
+
+func solve(f fit.Factor, y data.Response, rows func() *data.Rows) (*fit.Result, error) {
+	result, flaw := fit.Solve(f, y, rows)
+	return &result, fit.Explain(f, flaw)
+}
+
+// candidates lists the columns that TuneRelevance considers.
+func (j *job) candidates() (columns []int32) {
+	cov := &j.PriorCov.cov
+	for from, b := range cov.All(j.src.Features) {
+		independent := cov.Kind == prior.Isotropic || cov.Kind == prior.Diagonal
+		if j.Tuning == TuneRelevance && (independent || b.Cov.Kind == prior.Standardized) {
+			columns = append(columns, linalg.Sequence(from, from+b.Columns)...)
+		}
+	}
+	return columns
+}
+
+// posterior wraps a result with the model that it is the untuned fit of.
+func (j *job) posterior(r *fit.Result, rows func() *data.Rows) (_ *Posterior, err error) {
+	m, relevant := j.Model, make([]int, 0, len(r.Extra))
+	if m.PriorMean, m.PriorCov.cov, m.Tuning = slices.Clone(m.PriorMean), r.Cov, TuneNone; j.Tuning != TuneNone {
+		// Under the reference prior only the ratio of NoiseVar to the prior matters.
+		if r.Noise.Reference() {
+			m.NoiseVar = r.NoiseVar
+		}
+		if m.PriorCov.cov, err = r.TunedCov(m.NoiseVar); err != nil {
+			return nil, err
+		}
+	}
+	for _, e := range r.Extra {
+		relevant = append(relevant, int(e.Column))
+	}
+	return newPosterior(r, m, relevant, m.NoiseCorr.end(rows)), nil
+}

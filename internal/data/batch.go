@@ -1,0 +1,88 @@
+package data
+
+import (
+	"math"
+	"slices"
+
+	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/linalg"
+)
+
+// AddRows adds a batch. If quick, it is summed in float64 where any model could bear that.
+func (s *Summary) AddRows(r *Rows, quick bool) error {
+	// A column whose origin is not zero has no zeros to skip.
+	if r.Split(func(j int) bool { return s.Origin.Hi[j] != 0 }); r.Sparse() && !s.empty() && s.Fading.Steps == 0 {
+		err := s.addSparse(precise, r)
+		if err == nil && r.Count > 0 {
+			s.tally(r)
+			if s.RowWeight != r.commonWeight() {
+				s.RowWeight = 0
+			}
+		}
+		return err
+	}
+	var batch *Summary
+	// Rounding stays when its rows leave, so in a summary that slides it would pile up for ever.
+	if quick && !s.Slides && !r.Sparse() && r.Count > r.X.Cols+1 {
+		m, err := r.Moments(linalg.Float64, true)
+		if err != nil {
+			return err
+		}
+		batch = r.quickSummary(m, s.Count)
+	}
+	if batch == nil {
+		m, err := r.Moments(precise, true)
+		if err != nil {
+			return err
+		}
+		batch = around(*m)
+		batch.tally(r)
+	}
+	batch.RowWeight = r.commonWeight()
+	return s.Merge(batch)
+}
+
+// commonWeight returns the weight of every row that has any, or zero if they differ.
+func (r *Rows) commonWeight() float64 {
+	common := r.Weight(r.heaviest)
+	if slices.ContainsFunc(r.Weights, func(w float64) bool { return w != 0 && w != common }) {
+		return 0
+	}
+	return common
+}
+
+// quickSummary returns the summary of float64 moments, or nil unless their rounding is small enough
+// for any model: unless least squares would keep its digits on these rows, and on as many like them
+// as the summary will then have.
+func (r *Rows) quickSummary(m *Moments, already float64) *Summary {
+	a, p := linalg.Float64.Borrow(), r.X.Cols
+	defer a.Release()
+	s := m.Scatter(a, true, nil)
+	both, roundoff := s.Matrix.View(0, 0, p+1, p+1), s.Roundoff[:p+1]
+	for j, d := range roundoff {
+		if d == 0 {
+			both.Set(j, j, dd.Of(1)) // a constant column is exact
+		}
+	}
+	// These leave most of the Tolerance for the rounding of the fit itself.
+	const varianceShare, meanShare = 5, 2
+	factor, all := accuracy.Factorize(a, both, roundoff)
+	if !(all.RelErrBound <= accuracy.Tolerance/varianceShare) {
+		return nil
+	}
+	features := accuracy.Assess(a, factor.Part(0, p), roundoff)
+	if !(math.Sqrt(features.RelErrBound*all.RelErrBound*(m.Count+already)) <= accuracy.Tolerance/meanShare) {
+		return nil
+	}
+	batch := around(Moments{m.Count, m.LogWeight, precise.Copy(m.Origin), precise.CloneUpper(m.Sums), make([]float64, p+2)})
+	copy(batch.BlockRoundoff, roundoff)
+	copy(batch.DeferredRoundoff, m.Roundoff)
+	batch.Checksums.spoil()
+	for j, negative := range r.negative(linalg.Sequence(0, p)) {
+		if negative {
+			batch.Negatives[j] = manyNegatives
+		}
+	}
+	return batch
+}

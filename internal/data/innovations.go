@@ -1,0 +1,274 @@
+package data
+
+import (
+	"math"
+
+	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/sparse"
+)
+
+// innovations turn rows with correlated noise into rows with independent noise.
+//
+// Each row loses what the rows before it say of its noise. That leaves its intercept multiplied by
+// some gain g, so the row is then divided by g, and its weight multiplied by g². The result is an
+// ordinary weighted row, in double-double, and both forms take it as they would any other.
+type innovations struct {
+	plain *Rows
+	gains []float64
+	apply func(x *Table) Table
+}
+
+// leastGain stands in for a gain of zero. It changes the correlation by far less than a float64 can.
+const leastGain = 1e-20
+
+// Plain returns the rows as the caller gave them.
+func (r *Rows) Plain() *Rows {
+	if r.innovations == nil {
+		return r
+	}
+	return r.innovations.plain
+}
+
+// Gain returns what a difference in row i's response is multiplied by to be in the caller's units.
+func (r *Rows) Gain(i int) float64 {
+	if r.innovations == nil {
+		return 1
+	}
+	return r.innovations.gains[i]
+}
+
+func (v *innovations) filter(y []float64) linalg.Vector {
+	table, out := v.apply(&Table{Rows: len(y), Cols: 1, raw: linalg.Of(y).Column()}), precise.Vector(len(y))
+	table.read(out.Column(), 0, 0)
+	return out
+}
+
+// rows returns the new rows, given the weight of each before it is divided by its gain.
+func (v *innovations) rows(weights []float64) *Rows {
+	r := &Rows{X: v.apply(&v.plain.X), Y: v.filter(v.plain.Y.Hi), innovations: v}
+	r.weigh(weights)
+	logWeight := r.logWeight // the division is no part of the density of y
+	for i, g := range v.gains {
+		weights[i] *= g * g
+	}
+	r.weigh(weights)
+	r.logWeight = logWeight
+	return r
+}
+
+// Power returns φⁿ.
+func Power(phi float64, n int) dd.Float {
+	power := dd.Of(1)
+	for base := dd.Of(phi); n > 0; base, n = base.Mul(base), n/2 {
+		if n%2 == 1 {
+			power = power.Mul(base)
+		}
+	}
+	return power
+}
+
+// Serial returns the innovations under the correlation φ^|i−j|. A dropped row leaves a gap in time.
+//
+// With c the correlation of row t and the row s before it, and a = c·√(wₛ/wₜ), the innovation
+// xₜ − a·xₛ has weight wₜ/(1 − c²) and gain 1 − a. Over its gain it is xₜ + γ(xₜ − xₛ), with γ = a/(1 − a).
+func (r *Rows) Serial(phi float64) *Rows {
+	n, one := r.X.Rows, dd.Of(1)
+	f := &serial{before: make([]int32, n), gamma: precise.Vector(n)}
+	v, weights := &innovations{plain: r, gains: make([]float64, n), apply: f.table}, make([]float64, n)
+	last := -1
+	for t := range n {
+		f.before[t], v.gains[t], weights[t] = int32(t), 1, r.Weight(t)
+		if weights[t] == 0 {
+			continue
+		}
+		if f.before[t] = int32(max(0, last)); last > 0 && r.Weights == nil {
+			v.gains[t], weights[t] = v.gains[last], weights[last]
+			f.gamma.Set(t, f.gamma.At(last))
+		} else if last >= 0 {
+			c := Power(phi, t-last)
+			a := c.Mul(dd.Of(r.Weight(last)).Sqrt().Div(dd.Of(weights[t]).Sqrt()))
+			gain := one.Sub(a)
+			if math.Abs(gain.Hi) < leastGain {
+				gain = dd.Of(leastGain)
+			}
+			v.gains[t], weights[t] = gain.Hi, weights[t]/one.Sub(c.Mul(c)).Hi
+			f.gamma.Set(t, a.Div(gain))
+		}
+		last = t
+	}
+	return v.rows(weights)
+}
+
+// serial reads xₜ + γₜ(xₜ − xₛ), where s is the row before.
+type serial struct {
+	x      *Table
+	before []int32
+	gamma  linalg.Vector
+}
+
+func (f *serial) table(x *Table) Table {
+	c := x.compressed
+	if c == nil {
+		return Table{Rows: x.Rows, Cols: x.Cols, reader: &serial{x, f.before, f.gamma}, precise: true}
+	}
+	var b sparse.Builder
+	for t := range x.Rows {
+		for _, term := range [3]struct {
+			row   int
+			alpha dd.Float
+		}{{int(f.before[t]), f.gamma.At(t).Neg()}, {t, f.gamma.At(t)}, {t, dd.Of(1)}} {
+			index, values := c.rest.Row(term.row)
+			for k, j := range index {
+				b.Add(j, term.alpha.Mul(values.At(k)))
+			}
+		}
+		b.EndRow(precise)
+	}
+	return (&compressed{leading: f.table(&c.leading), rest: new(b.Matrix(x.Cols))}).table(x.Cols)
+}
+
+func (f *serial) read(dst linalg.Matrix, i, j int) {
+	a := precise.Borrow()
+	defer a.Release()
+	rows, steps := a.Like(dst, dst.Rows), a.Like(dst, dst.Rows)
+	rows.SetBand(0, f.x.Read(rows, i, j))
+	// Without gaps, the rows before are the same block, one row up.
+	regular := i > 0 && dst.Rows > 1
+	for r := 0; regular && r < dst.Rows; r++ {
+		regular = int(f.before[i+r]) == i+r-1 && f.gamma.At(i+r) == f.gamma.At(i)
+	}
+	if regular {
+		steps.SetBand(0, f.x.Read(steps, i-1, j))
+		steps.Flat().Sub(rows.Flat())
+		rows.Flat().Add(f.gamma.At(i).Neg(), steps.Flat())
+	}
+	for r := 0; !regular && r < dst.Rows; r++ {
+		f.x.read(steps.Band(r, r+1), int(f.before[i+r]), j)
+		steps.Row(r).Sub(rows.Row(r))
+		rows.Row(r).Add(f.gamma.At(i+r).Neg(), steps.Row(r))
+	}
+	dst.SetBand(0, rows)
+}
+
+// mostCondition is the condition of a correlation matrix up to which its double-double factor keeps
+// ten digits of the noise's variance in every direction.
+const mostCondition = 1e20
+
+// FactorCorrelation returns the Cholesky factor of a double-double matrix, which it overwrites.
+func FactorCorrelation(m linalg.Matrix) (linalg.Factor, error) {
+	factor, health := accuracy.Factorize(precise, m, precise.Diagonal(m))
+	if !(health.RelErrBound <= mostCondition) {
+		return factor, fault.New(fault.ErrValue, "the matrix given to Correlated is not positive definite; add to its diagonal")
+	}
+	return factor, nil
+}
+
+// Correlated returns the innovations under a correlation matrix, given with its factor.
+func (r *Rows) Correlated(matrix linalg.Matrix, factor linalg.Factor) (_ *Rows, err error) {
+	if err := fault.Array(r.X.Rows, r.X.Cols, "the copy of x that Correlated decorrelates", "use Serial, or fewer features"); err != nil {
+		return nil, err
+	}
+	if err := r.CheckFinite(); err != nil {
+		return nil, err
+	}
+	kept := r.helmert(false)
+	if kept.Len() < r.X.Rows {
+		if factor, err = FactorCorrelation(precise.GatherColumns(precise.GatherRows(matrix, kept.Order), kept.Order)); err != nil {
+			return nil, err
+		}
+	}
+	// The whitened rows R⁻ᵀW^½x have unit weight, and gains R⁻ᵀW^½1.
+	gains := precise.Vector(kept.Len())
+	for k, root := range kept.scale {
+		gains.Set(k, root)
+	}
+	factor.SolveT(gains.Column())
+	v, weights := &innovations{plain: r, gains: make([]float64, r.X.Rows)}, make([]float64, r.X.Rows)
+	for i := range v.gains {
+		v.gains[i] = 1
+	}
+	for k, i := range kept.Order {
+		unit := kept.scale[k].Hi / factor.At(k, k).Hi // of the innovation, in the caller's units
+		if math.Abs(gains.Hi[k]) < leastGain*unit {
+			gains.Set(k, dd.Of(leastGain*unit))
+		}
+		v.gains[i], weights[i] = gains.Hi[k]/unit, unit*unit
+	}
+	v.apply = func(x *Table) Table {
+		all := precise.Matrix(x.Rows, x.Cols)
+		x.read(all, 0, 0)
+		// Taking out one row first keeps a constant column exact.
+		origin, whitened := precise.Copy(all.Row(r.heaviest)), precise.GatherRows(all, kept.Order)
+		for k := range whitened.Rows {
+			whitened.Row(k).Sub(origin)
+		}
+		factor.SolveT(kept.Mul(precise, whitened))
+		for k := range whitened.Rows {
+			whitened.Row(k).Scale(gains.At(k).Inv())
+			whitened.Row(k).Add(dd.Of(1), origin)
+		}
+		all.ScatterRows(kept.Order, whitened)
+		return Table{Rows: x.Rows, Cols: x.Cols, reader: stored{all}, precise: true}
+	}
+	return v.rows(weights), nil
+}
+
+type stored struct{ linalg.Matrix }
+
+func (s stored) read(dst linalg.Matrix, i, j int) { dst.CopyFrom(s.View(i, j, dst.Rows, dst.Cols)) }
+
+// Lagged holds the sums from which the moments of a series without gaps follow at any φ. They are
+// of the rows [vₜ₋₁, vₜ − vₜ₋₁], where v = √w·([x y 1] − origin).
+type Lagged struct {
+	rows          *Rows
+	origin, first linalg.Vector
+	sums          linalg.Matrix
+}
+
+// Lagged makes one pass over dense rows of positive weight, in float64.
+func (r *Rows) Lagged() *Lagged {
+	a, side := linalg.Float64, r.X.Cols+2
+	l := &Lagged{rows: r, origin: r.origin(a, true)}
+	load := func(block linalg.Matrix, first int) {
+		var roots linalg.Vector
+		if r.Weights != nil {
+			roots = r.WeightsFrom(a, first, block.Rows)
+			roots.Sqrt()
+		}
+		r.load(block, first, l.origin, roots)
+	}
+	first := a.Matrix(1, side)
+	load(first, 0)
+	l.first = first.Row(0)
+	l.sums = a.Gram(r.X.Rows-1, 2*side, func(block linalg.Matrix, first int) {
+		before, steps := block.View(0, 0, block.Rows, side), block.View(0, side, block.Rows, side)
+		load(before, first)
+		load(steps, first+1)
+		for i := range block.Rows {
+			for j, v := range before.Row(i).Hi {
+				steps.Hi[i*steps.Stride+j] -= v
+			}
+		}
+	})
+	return l
+}
+
+// Moments returns those of the innovations vₜ − φvₜ₋₁ = (vₜ − vₜ₋₁) + (1 − φ)vₜ₋₁.
+func (l *Lagged) Moments(phi float64) (*Moments, error) {
+	a, r, side := linalg.Float64, l.rows, l.first.Len()
+	rest, weight := 1-phi, 1/((1-phi)*(1+phi))
+	m := &Moments{Count: float64(r.Count), LogWeight: r.logWeight + float64(r.Count-1)*math.Log(weight), Origin: l.origin, Sums: a.Matrix(side, side)}
+	at := func(i, j int) float64 { return l.sums.At(i, j).Hi }
+	m.Roundoff = make([]float64, side)
+	for i := range side {
+		for j := i; j < side; j++ {
+			sum := at(side+i, side+j) + rest*(at(i, side+j)+at(j, side+i)) + rest*rest*at(i, j)
+			m.Sums.Set(i, j, dd.Of(weight*sum+l.first.Hi[i]*l.first.Hi[j]))
+		}
+		m.Roundoff[i] = weight*(at(side+i, side+i)+rest*rest*at(i, i)) + l.first.Hi[i]*l.first.Hi[i]
+	}
+	return m, r.roundoff(a, m.Roundoff, l.origin.Hi)
+}

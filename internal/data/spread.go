@@ -1,0 +1,77 @@
+package data
+
+import (
+	"math"
+
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/linalg"
+)
+
+// Spread describes each feature as the caller gave it: about its mean, before any correlation was
+// taken out, and with nothing forgotten.
+type Spread struct {
+	*Totals
+	// Negative reports for each feature whether it has ever been negative. It may look only at the given ones.
+	Negative func(columns []int32) []bool
+}
+
+// totals makes a pass for the mean and the sum of squares of each feature.
+func (r *Rows) totals() (Totals, error) {
+	a, p := linalg.Float64, r.X.Cols
+	if r.split != nil {
+		dense, err := r.denseRows().totals()
+		if err != nil {
+			return dense, err
+		}
+		return r.sparseTotals(a, &dense)
+	}
+	origin := r.typicalOrigin(a)
+	sums := r.Sweep(a, origin.Slice(0, p), 2, p+1, func(scratch linalg.Arithmetic, sum, d linalg.Matrix, first int) {
+		w := r.WeightsFrom(scratch, first, d.Rows)
+		for power := 0; power < 2 && p > 0; power++ {
+			sum.Row(power).Slice(0, p).Column().AddTProduct(1, d, w.Column())
+			d.Flat().Mul(d.Flat())
+		}
+		sum.Set(0, p, sum.At(0, p).Add(w.Dot(linalg.Ones(d.Rows))))
+	})
+	t := Totals{Count: float64(r.Count), Weight: sums.At(0, p), Centred: true, Mean: precise.Vector(p), Squares: make([]float64, p)}
+	t.Roundoff = a.Copy(sums.Row(1).Slice(0, p)).Hi
+	for j := 0; j < p && r.Count > 0; j++ {
+		offset := sums.At(0, j).Div(t.Weight)
+		t.Mean.Set(j, offset.Add(dd.Of(origin.Hi[j])))
+		t.Squares[j] = math.Abs(sums.At(1, j).Sub(offset.Mul(sums.At(0, j))).Hi)
+	}
+	return t, r.roundoff(a, t.Roundoff, origin.Hi)
+}
+
+// negative stops reading a column at its first negative value.
+func (r *Rows) negative(columns []int32) []bool {
+	found, leading := make([]bool, r.X.Cols), &r.X
+	if c := r.X.compressed; c != nil {
+		for i := range r.X.Rows {
+			index, values := c.rest.Row(i)
+			for k, j := range index {
+				found[j] = found[j] || values.Hi[k] < 0 && r.Weight(i) > 0
+			}
+		}
+		leading = &c.leading
+	}
+	var open []int32
+	for _, j := range columns {
+		if int(j) < leading.Cols {
+			open = append(open, j)
+		}
+	}
+	if len(open) == 0 {
+		return found
+	}
+	leading.EachRow(func(i int, row []float64) bool {
+		for k := len(open) - 1; k >= 0; k-- {
+			if j := open[k]; row[j] < 0 && r.Weight(i) > 0 {
+				found[j], open[k], open = true, open[len(open)-1], open[:len(open)-1]
+			}
+		}
+		return len(open) > 0
+	})
+	return found
+}

@@ -1,0 +1,61 @@
+package diagnose
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/blr/blr/internal/dd"
+	"github.com/blr/blr/internal/parallel"
+	"github.com/blr/blr/internal/student"
+)
+
+// Scores sum up the predictions, as blr.Validation describes.
+type Scores struct {
+	RMSE, LogScore, R2, Outlier, DF float64
+	Studentized                     []float64
+}
+
+// Scores returns those of the rows of positive weight.
+func (c *Check) Scores() Scores {
+	rows := c.rows.Plain()
+	n, y := rows.X.Rows, rows.Y.Hi
+	s := Scores{Studentized: make([]float64, n), DF: max(0, c.result.DF-1)}
+	t, mean := student.New(s.DF), c.result.Response.Mean.Hi
+	if !c.result.Totals.Centred || rows != c.rows {
+		mean = stat.Mean(y, rows.Weights)
+	}
+	type sums struct{ weight, squares, spread, logDensity, largest float64 }
+	var all sums
+	parallel.Reduce(n, 4096, 500*float64(n), func(from, to int) (part sums) {
+		var logScales dd.LogSum
+		for i := from; i < to; i++ {
+			p, w := c.predictions.At(i), rows.Weight(i)
+			if s.Studentized[i] = math.NaN(); w == 0 {
+				continue
+			}
+			miss := y[i] - p.Mean
+			z := miss / p.Observed
+			s.Studentized[i] = z
+			part = sums{part.weight + w, part.squares + w*miss*miss, part.spread + w*(y[i]-mean)*(y[i]-mean), part.logDensity + t.LogProb(z), max(part.largest, math.Abs(z))}
+			logScales.Add(p.Observed)
+		}
+		part.logDensity -= logScales.Value()
+		return part
+	}, func(part sums) {
+		all = sums{all.weight + part.weight, all.squares + part.squares, all.spread + part.spread, all.logDensity + part.logDensity, max(all.largest, part.largest)}
+	})
+	if rows.Count < n {
+		s.Studentized = slices.DeleteFunc(s.Studentized, math.IsNaN)
+	}
+	count := float64(rows.Count)
+	s.RMSE, s.LogScore, s.Outlier = math.Sqrt(all.squares/all.weight), all.logDensity/count, min(1, 2*count*t.Tail(all.largest))
+	if all.spread > 0 {
+		s.R2 = 1 - all.squares/all.spread
+	}
+	if c.result.Exact {
+		s.Outlier = 1
+	}
+	return s
+}

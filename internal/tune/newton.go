@@ -1,0 +1,221 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/blr/blr/internal/fit"
+)
+
+// Steps are in t, the logarithm of a variance.
+const (
+	mostSteps, mostHalvings = 200, 30
+	longestStep             = 4
+	// Convergence is superlinear, so that after a step as short as lastStep the next would be of
+	// about its square. A search that only finds a start for another ends at roughStep.
+	lastStep, roughStep = 5e-5, 0.3
+	// Where the objective is flat in some direction, the search ends once it expects to gain this little.
+	lastGain = 1e-11
+	// An eigenvalue of the scaled Hessian counts as at least this share of the largest.
+	leastCurvature = 1e-7
+	// A step this short tells how wrong an inexact Hessian is, and not how it changes.
+	secantStep = 0.5
+
+	// A block is faint below this effective size. The evidence is then quadratic in its variance, and
+	// barely depends on the others. It rests at restingEDF if it would go lower, and ends as zero.
+	faintEDF, restingEDF = 1e-2, 1e-6
+	// The noise is zero once a block's signal, summed over the rows, is this multiple of it, or once
+	// the blocks leave it less than this share of one row.
+	mostSignal, leastResidualDF = 1e19, 1e-4
+	// Two refusals to resolve a step in float64 show that the maximum needs more digits.
+	mostUnresolved = 2
+)
+
+// newton tunes several blocks. The evidence alone has poor local maxima near the boundary, so its
+// search starts from the balanced one's answer.
+func (s *Search) newton(blocks []int, start fit.Ridges) outcome {
+	p := s.System.Untuned()
+	o := &objective{s, blocks, start.Extra}
+	x := o.at(o.start(start), func(*point) bool { return true })
+	if x == nil {
+		return outcome{ending: unresolved}
+	}
+	if !s.Balanced {
+		x, _, _ = o.climb(x, true, roughStep)
+	}
+	x, t, ending := o.climb(x, s.Balanced, lastStep)
+	out, edf := outcome{ending: ending, rss: x.rss}, floats.Sum(x.edf)
+	if x.shrinkage < unshrunk {
+		out.rank = edf
+	}
+	capped := false
+	for i := range t {
+		if capped = capped || t[i] >= o.ceiling(i); !s.Balanced && x.resting(i) {
+			t[i] = math.Inf(-1)
+		}
+	}
+	exact := x.rss <= zeroShare*s.Response.Total.Hi
+	switch {
+	case ending != found:
+	case p.Noise.Reference() && (exact && (capped || len(p.L.Flat) > 0) || !s.Balanced && s.df-edf < leastResidualDF):
+		out.ending = zeroNoise
+	case capped:
+		out.ending = unresolved
+	}
+	out.Ridges = o.ridges(t)
+	return out
+}
+
+// start returns the given ridges if they are set, and otherwise even ones. A lone block may have
+// columns of very different sizes, and a maximum for each, so its whole range is sampled.
+func (o *objective) start(given fit.Ridges) []float64 {
+	const sampleStep, unevenColumns = 100, 1e4
+	if given.Ridge.Hi > 0 {
+		return logVariances(given, o.blocks)
+	}
+	p := o.System.Untuned()
+	best := logVariances(o.neutral(), o.blocks)
+	if last := -math.Log(smallestColumn(p)); len(o.blocks) == 1 && last > best[0]+math.Log(unevenColumns) {
+		highest := math.Inf(-1)
+		for t := best[0]; t < min(last+math.Log(sampleStep), o.ceiling(0)); t += math.Log(sampleStep) {
+			x := o.at([]float64{t}, func(*point) bool { return false })
+			if x == nil {
+				return []float64{t} // which the search cannot resolve either
+			}
+			if value := o.value(x, true); value > highest {
+				best, highest = x.t, value
+			}
+		}
+	}
+	return best
+}
+
+func (o *objective) ceiling(i int) float64 {
+	return math.Log(mostSignal / o.System.Untuned().Signal[o.blocks[i]])
+}
+
+// resting reports whether block i has all but no variance, and would have none.
+func (x *point) resting(i int) bool {
+	return x.edf[i] <= 2*restingEDF && x.gradient[i] <= restingEDF*restingEDF
+}
+
+// climb returns the last point that it evaluated, and the maximum, which is one short step on.
+func (o *objective) climb(x *point, balanced bool, tolerance float64) (*point, []float64, ending) {
+	var last *point
+	failures := 0
+	for range mostSteps {
+		step, gain := o.step(x, last, balanced)
+		if floats.Norm(step, math.Inf(1)) <= tolerance || gain <= lastGain {
+			if gain <= lastGain && floats.Norm(step, math.Inf(1)) > roughStep {
+				clear(step)
+			}
+			return x, floats.AddTo(step, step, x.t), found
+		}
+		before := o.value(x, balanced)
+		gains := func(next *point) bool { return o.value(next, balanced) >= before-next.rounding-x.rounding }
+		var next *point
+		for halvings := 0; next == nil || next.gradient == nil; halvings++ {
+			if halvings == mostHalvings {
+				return x, x.t, unconverged
+			}
+			if next = o.at(floats.AddTo(make([]float64, len(step)), x.t, step), gains); next == nil {
+				if failures++; failures > mostUnresolved {
+					return x, x.t, unresolved
+				}
+			}
+			floats.Scale(0.5, step)
+		}
+		// A gain that is lost in the rounding cannot be told from none, and nor could the next.
+		if last, x = x, next; gain <= x.rounding && x.rounding > faintEDF {
+			return x, slices.Clone(x.t), found
+		}
+	}
+	return x, x.t, unconverged
+}
+
+// step returns Newton's step, and what it would gain at the present slope.
+func (o *objective) step(x, last *point, balanced bool) (step []float64, gain float64) {
+	gradient, curvature := o.derivatives(x, balanced)
+	if last != nil && !x.exact {
+		o.correct(curvature, gradient, x, last, balanced)
+	}
+	step = make([]float64, len(x.t))
+	var free []int
+	for i, g := range gradient.RawVector().Data {
+		switch information := x.information.At(i, i); {
+		case x.t[i] >= o.ceiling(i) && g > 0:
+		case balanced || x.edf[i] >= faintEDF:
+			free = append(free, i)
+		case x.resting(i):
+		case g > 0 && information <= 0:
+			step[i] = longestStep
+		case information > -g:
+			step[i] = min(longestStep, math.Log1p(g/information)) // Newton's step in the variance itself
+		default:
+			step[i] = math.Log(restingEDF / x.edf[i])
+		}
+	}
+	if len(free) > 0 {
+		for k, s := range ascent(curvature, gradient, free) {
+			step[free[k]] = min(s, o.ceiling(free[k])+lastStep-x.t[free[k]])
+		}
+	}
+	return step, mat.Dot(gradient, mat.NewVecDense(len(step), step))
+}
+
+// ascent solves for the step in the free variables. Where the curvature is not definite it takes
+// each eigenvalue's size, and it shortens the step in any direction where that is too long.
+func ascent(curvature *mat.SymDense, gradient *mat.VecDense, free []int) []float64 {
+	n := len(free)
+	scales, scaled := make([]float64, n), mat.NewSymDense(n, nil)
+	for k, i := range free {
+		scales[k] = 1 / math.Sqrt(math.Abs(curvature.At(i, i))+math.Abs(gradient.AtVec(i))+lastGain)
+		for l, j := range free[:k+1] {
+			scaled.SetSym(k, l, curvature.At(i, j)*scales[k]*scales[l])
+		}
+	}
+	var eigen mat.EigenSym
+	step := make([]float64, n)
+	if !eigen.Factorize(scaled, true) {
+		return slices.Repeat([]float64{math.NaN()}, n)
+	}
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	least := leastCurvature * max(1, floats.Norm(eigen.RawValues(), math.Inf(1)))
+	for m, value := range eigen.RawValues() {
+		direction, slope := floats.MulTo(make([]float64, n), mat.Col(nil, m, &vectors), scales), 0.0
+		for k, i := range free {
+			slope += direction[k] * gradient.AtVec(i)
+		}
+		length := min(math.Abs(slope)/max(math.Abs(value), least), longestStep/floats.Norm(direction, math.Inf(1)))
+		floats.AddScaled(step, math.Copysign(length, slope), direction)
+	}
+	floats.Scale(min(1, longestStep/floats.Norm(step, math.Inf(1))), step)
+	return step
+}
+
+// correct makes an inexact curvature agree with the change in the gradient over the last step, by
+// the symmetric update that changes it least.
+func (o *objective) correct(curvature *mat.SymDense, gradient *mat.VecDense, x, last *point, balanced bool) {
+	s := mat.NewVecDense(len(x.t), floats.SubTo(make([]float64, len(x.t)), x.t, last.t))
+	if s.Norm(math.Inf(1)) > secantStep {
+		return
+	}
+	miss, before := o.derivatives(last, balanced)
+	var predicted mat.VecDense
+	before.AddSym(before, curvature)
+	predicted.MulVec(before, s)
+	miss.SubVec(miss, gradient)
+	miss.AddScaledVec(miss, -0.5, &predicted)
+	weighted := mat.VecDenseCopyOf(s)
+	for i := range x.t {
+		weighted.SetVec(i, s.AtVec(i)*math.Abs(curvature.At(i, i)))
+	}
+	if size := mat.Dot(weighted, s); size > 0 {
+		curvature.RankTwo(curvature, 1/size, miss, weighted)
+		curvature.SymRankOne(curvature, -mat.Dot(miss, s)/size/size, weighted)
+	}
+}

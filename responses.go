@@ -1,0 +1,141 @@
+package blr
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/data"
+	"github.com/blr/blr/internal/fault"
+	"github.com/blr/blr/internal/fit"
+	"github.com/blr/blr/internal/parallel"
+	"github.com/blr/blr/internal/tune"
+)
+
+// FitResponses returns [Model.Fit] for each column of y, each tuned on its own. They share one
+// reduction of x, one copy of it if it is wide, and if there is no tuning one factor. A response
+// that needs double-double takes it without the rest. An error names the first response at fault.
+func (m Model) FitResponses(x, y mat.Matrix, weights []float64) ([]*Posterior, error) {
+	table, err := newTable("y", y)
+	if err != nil {
+		return nil, err
+	}
+	features, err := newTable("x", x)
+	if err != nil {
+		return nil, err
+	}
+	if table.Rows != features.Rows {
+		return nil, fault.New(ErrShape, "y has %d rows, but x has %d; each response is a column", table.Rows, features.Rows)
+	}
+	if err := fault.Array(table.Cols, features.Cols, "the coefficients of all the responses", "fit fewer at a time"); err != nil {
+		return nil, err
+	}
+	rows, err := data.NewRows(features, make([]float64, table.Rows), weights)
+	if err == nil {
+		err = m.check(features.Cols)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b := batch{y: &table, posteriors: make([]*Posterior, table.Cols), errs: make([]error, table.Cols)}
+	if m.NoiseCorr.tuned {
+		b.fitApart(m, rows)
+	} else if b.job, err = m.decorrelate(rows); err == nil {
+		err = b.fitTogether()
+	}
+	for k := 0; err == nil && k < table.Cols; k++ {
+		if err = b.errs[k]; err != nil {
+			err = fmt.Errorf("%w (for response %d)", err, k)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.posteriors, nil
+}
+
+// batch is a job with several responses.
+type batch struct {
+	job
+	y          *data.Table
+	posteriors []*Posterior
+	errs       []error
+}
+
+// fitApart is for responses that each have their own correlation, and so share nothing.
+func (b *batch) fitApart(m Model, rows *data.Rows) {
+	for k := range b.errs {
+		var j job
+		if j, b.errs[k] = m.decorrelate(rows.WithColumn(b.y, k)); b.errs[k] == nil {
+			b.posteriors[k], b.errs[k] = j.run()
+		}
+	}
+}
+
+// fitTogether takes each method once, for the responses that still need one. Its own error is one
+// that lies with x.
+func (b *batch) fitTogether() (err error) {
+	open, reduced := make([]int, b.y.Cols), false
+	for k := range open {
+		open[k] = k
+	}
+	fit.Escalate(b.woodbury, b.fallback, func(by fit.Method) bool {
+		system, _, reduceErr := b.reduce(by)
+		if system == nil {
+			if reduceErr != nil && !by.Fallback && !reduced {
+				err = reduceErr
+			}
+			return reduceErr == nil || errors.Is(reduceErr, ErrIllConditioned)
+		}
+		err, reduced, open = nil, true, b.attempt(system, open, by.Fallback)
+		return len(open) > 0
+	})
+	return err
+}
+
+// attempt fits some responses from one system, and returns those that need a better method.
+func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []int) {
+	untuned, rows := system.Untuned(), b.src.Rows
+	responses := system.Responses(rows, new(b.y.Pick(open)))
+	var shared *tune.Reduction
+	factor := sync.OnceValues(func() (fit.Factor, error) {
+		return system.Factorize(untuned.Arith, untuned.Ridges, true), untuned.CheckRange()
+	})
+	if b.Tuning == TuneNone {
+		_, _ = factor() // now, while it can have every core
+	} else {
+		shared = tune.NewReduction(system, responses)
+	}
+	parallel.For(len(open), float64(len(open))*parallel.Worthwhile/64, func(i int) {
+		k, y := open[i], responses[i]
+		post, err := (*Posterior)(nil), error(nil)
+		own := func() *data.Rows { return rows.WithColumn(b.y, k) }
+		switch {
+		case !(y.Squares <= accuracy.MaxSquare):
+			err = own().OutOfRange(b.src.Features)
+		case b.Tuning != TuneNone:
+			post, err = b.finish(&tune.Search{System: system, Response: y, Rows: own, Shared: shared}, false)
+		default:
+			var f fit.Factor
+			var result *fit.Result
+			if f, err = factor(); err == nil {
+				result, err = solve(f, y, own)
+			}
+			if err == nil {
+				post, err = b.posterior(result, own)
+			}
+		}
+		if post != nil || !fallback {
+			b.posteriors[k], b.errs[k] = post, err
+		}
+	})
+	for _, k := range open {
+		if errors.Is(b.errs[k], ErrIllConditioned) {
+			again = append(again, k)
+		}
+	}
+	return again
+}
