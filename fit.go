@@ -59,11 +59,13 @@ func (m Model) start(x mat.Matrix, y, weights []float64) (job, error) {
 const (
 	// The other form is worth trying if its matrix is no larger than this, or twice the first's.
 	affordableSide = 2048
-	// Up to this many features, even sparse rows are best summed into a dense matrix.
-	denseSide = 256
 	// A sparse precision form cannot beat the Woodbury form once its graph has this share of N² edges.
 	edgeShare = 0.125
 )
+
+// Up to denseSide features, even sparse rows are best summed into a dense matrix. Tests lower it, to
+// reach the sparse factor with problems that the oracle can solve.
+var denseSide = 256
 
 // plan chooses the form, and which columns to take by their non-zeros.
 func (m Model) plan(src *data.Source) (job, error) {
@@ -95,27 +97,26 @@ func (m Model) plan(src *data.Source) (job, error) {
 
 // planSparse returns the side of the dense part of the precision form's factor.
 func (j *job) planSparse() int {
-	rows, cov, side := j.src.Rows, j.PriorCov.cov, j.src.Features
-	split := func(dense ...prior.Kind) {
-		rows.Split(func(column int) bool {
-			block, _ := cov.At(column)
-			return slices.Contains(dense, block.Kind)
-		})
+	rows, side := j.src.Rows, j.src.Features
+	if j.split(prior.Dense); j.Form == WoodburyForm || !rows.Sparse() || side <= denseSide {
+		return side
 	}
-	if j.Form != WoodburyForm {
-		if split(prior.Dense); rows.Sparse() && side > denseSide {
-			edges := float64(data.MostEdges)
-			if j.woodbury && rows.Count <= fault.MaxSide {
-				edges = min(edges, edgeShare*float64(rows.Count)*float64(rows.Count))
-			}
-			side = rows.Analyse(int(edges))
-			j.woodbury = j.woodbury && side > rows.Count && rows.Count <= fault.MaxSide
-		}
+	edges, possible := float64(data.MostEdges), j.woodbury && rows.Count <= fault.MaxSide
+	if possible {
+		edges = min(edges, edgeShare*float64(rows.Count)*float64(rows.Count))
 	}
-	if j.woodbury && (j.Form == WoodburyForm || cov.Count(prior.Flat, j.src.Features) > 0) {
-		split(prior.Dense, prior.Flat)
-	}
+	side = rows.Analyse(int(edges))
+	j.woodbury = possible && side > rows.Count
 	return side
+}
+
+// split takes columns by their non-zeros, but for those with priors of these kinds.
+func (j *job) split(dense ...prior.Kind) {
+	cov := j.PriorCov.cov
+	j.src.Rows.Split(func(column int) bool {
+		block, _ := cov.At(column)
+		return slices.Contains(dense, block.Kind)
+	})
 }
 
 // run fits by ever costlier methods, until one keeps its digits. If none does, the error is that of
@@ -165,7 +166,10 @@ func (j *job) reduce(by fit.Method) (fit.System, data.Response, error) {
 		return problem, spread, err
 	}
 	if by.Woodbury {
-		return reduceWoodbury(j.src.Rows, by.Arith, j.Intercept, pose)
+		if j.src.Rows.Sparse() && m.Cov.Count(prior.Flat, j.src.Features) > 0 {
+			j.split(prior.Dense, prior.Flat)
+		}
+		return reduceWoodbury(j.src.Rows, by.Arith, j.Intercept, m.Cov.Kind == prior.Isotropic && m.Cov.Scale > 0, pose)
 	}
 	return reducePrecision(j.src, by.Arith, j.Intercept, pose)
 }

@@ -135,3 +135,23 @@ func skipUnderRace(t *testing.T) {
 		t.Skip("the race detector makes sync.Pool drop what it is given")
 	}
 }
+
+// compress returns x by its non-zeros.
+func compress(x *mat.Dense) *Sparse {
+	n, p := x.Dims()
+	s, columns := NewSparse(p), make([]int, p)
+	for j := range columns {
+		columns[j] = j
+	}
+	for i := range n {
+		must(0, s.AppendRow(columns, x.RawRowView(i)))
+	}
+	return s
+}
+
+// alwaysSparse makes even small problems take the sparse factor.
+func alwaysSparse(t testing.TB) {
+	was := denseSide
+	t.Cleanup(func() { denseSide = was })
+	denseSide = 0
+}

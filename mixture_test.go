@@ -2,6 +2,7 @@ package blr
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -19,13 +20,44 @@ type mixture struct {
 	n, p    int
 	cov     Covariance
 	hazards []string
+	family
+}
+
+// family says what a mixture has besides its hazards.
+type family struct{ blocks, sparse, correlated bool }
+
+// matrix returns rows as the library is to be given them. Sparse ones are followed by empty rows,
+// so that even a few count as mostly zeros.
+func (f family) matrix(rows []vec) mat.Matrix {
+	if !f.sparse {
+		return rowsOf(rows...)
+	}
+	s := compress(rowsOf(rows...))
+	for range 15 * len(rows) {
+		must(0, s.AppendRow(nil, nil))
+	}
+	return s
+}
+
+// data returns the first n rows, with no weight on any that matrix adds.
+func (m *mixture) data(n int) (x mat.Matrix, y, weights vec) {
+	if !m.sparse && m.Weights == nil {
+		return m.matrix(m.X[:n]), m.Y[:n], nil
+	}
+	x = m.matrix(m.X[:n])
+	rows, _ := x.Dims()
+	return x, slices.Concat(m.Y[:n], make(vec, rows-n)), slices.Concat(fill(n, m.weight), make(vec, rows-n))
 }
 
 func (m *mixture) String() string { return fmt.Sprintf("%d × %d %v", m.n, m.p, m.hazards) }
 
 func (m *mixture) model() Model {
+	corr := Serial(m.Phi)
+	if m.NoiseCorr != nil {
+		corr = Correlated(mat.NewSymDense(m.n, slices.Concat(m.NoiseCorr...)))
+	}
 	return Model{
-		PriorMean: m.PriorMean, PriorCov: m.cov, Intercept: m.Intercept,
+		NoiseCorr: corr, PriorMean: m.PriorMean, PriorCov: m.cov, Intercept: m.Intercept,
 		NoiseVar: m.NoiseVar, UnknownNoise: m.UnknownNoise, NoiseDF: m.NoiseDF,
 	}
 }
@@ -47,14 +79,16 @@ func (m *mixture) eachRow(change func(i int, row vec)) {
 	}
 }
 
-func newMixture(seed, mostRows, mostFeatures int) *mixture {
+func newMixture(seed, mostRows, mostFeatures int, f family) *mixture {
 	rng := seeded(seed)
-	m := &mixture{rng: rng, n: 1 + rng.IntN(mostRows), p: 1 + rng.IntN(mostFeatures)}
+	m := &mixture{rng: rng, n: 1 + rng.IntN(mostRows), p: 1 + rng.IntN(mostFeatures), family: f}
 	const unseen = 2
 	for range m.n + unseen {
 		m.X = append(m.X, gaussians(rng, m.p))
 	}
-	m.spoilFeatures()
+	if m.spoilFeatures(); f.sparse {
+		m.thin()
+	}
 	m.X, m.XTest = m.X[:m.n], slices.Concat(m.X[:min(2, m.n)], m.X[m.n:])
 	m.NoiseVar = 0.25
 	m.maybe(2, "intercept", func() { m.Intercept = true })
@@ -67,7 +101,12 @@ func newMixture(seed, mostRows, mostFeatures int) *mixture {
 		}
 	})
 	m.drawResponse()
-	m.choosePrior()
+	if m.choosePrior(); f.blocks {
+		m.divide()
+	}
+	if f.correlated {
+		m.correlate()
+	}
 	m.maybe(4, "unknown noise", func() { m.UnknownNoise, m.NoiseDF = true, float64(3*rng.IntN(2)) })
 	return m
 }
@@ -191,5 +230,78 @@ func (m *mixture) choosePrior() {
 	}
 	for i := 0; sigma != nil && i < p; i++ {
 		m.PriorCov = append(m.PriorCov, mat.Row(nil, i, sigma))
+	}
+}
+
+// thin gives the columns a sparse pattern, but for a few that stay as they are.
+func (m *mixture) thin() {
+	rng, first := m.rng, m.rng.IntN(min(m.p, 4))
+	width := m.p - first
+	cut := 1 + rng.IntN(width)
+	patterns := map[string]func(i, j int) bool{
+		"scattered": func(int, int) bool { return rng.IntN(5) == 0 },
+		"banded":    func(i, j int) bool { return j == i%width || j == i%width+1 },
+		"crossed":   func(i, j int) bool { return j == i%cut || j >= cut && j-cut == (i*7/3)%(width-cut) },
+		"nested":    func(i, j int) bool { return j == i%cut || j >= cut && j-cut == i%cut/3%(width-cut) },
+	}
+	name, ones := slices.Sorted(maps.Keys(patterns))[rng.IntN(len(patterns))], rng.IntN(2) == 0
+	m.maybe(1, name, func() {
+		m.eachRow(func(i int, row vec) {
+			for j := range width {
+				if !patterns[name](i, j) {
+					row[first+j] = 0
+				} else if ones {
+					row[first+j] = 1
+				}
+			}
+		})
+	})
+}
+
+// divide replaces the prior by blocks of every kind, one of which may be flat.
+func (m *mixture) divide() {
+	var blocks []Block
+	sigma, flatLeft := make([]vec, 0, m.p), m.n-3
+	for from := 0; from < m.p; {
+		part := *m
+		part.p, part.PriorCov, part.IsPrecision = 1+m.rng.IntN(m.p-from), nil, false
+		for part.choosePrior(); part.IsPrecision || part.PriorCov == nil; part.choosePrior() {
+			part.PriorCov, part.IsPrecision = nil, false
+		}
+		block := Block{Columns: part.p, Cov: part.cov}
+		if m.rng.IntN(2) == 0 && part.p <= flatLeft {
+			block.Cov, flatLeft = Flat(), flatLeft-part.p
+			for j := range part.p {
+				clear(part.PriorCov[j])
+				m.Flat = append(m.Flat, from+j)
+			}
+		}
+		for _, row := range part.PriorCov {
+			sigma = append(sigma, slices.Concat(make(vec, from), row, make(vec, m.p-from-part.p)))
+		}
+		blocks, from = append(blocks, block), from+part.p
+	}
+	m.cov, m.PriorCov, m.IsPrecision = Blocks(blocks...), sigma, false
+	m.hazards = append(m.hazards, fmt.Sprint(len(blocks), " blocks, flat ", m.Flat))
+}
+
+// correlate gives the noise a correlation of up to 0.999999 in size, and the series some gaps.
+func (m *mixture) correlate() {
+	m.Phi = math.Copysign(1-m.power(-6, 0), m.rng.Float64()-0.25)
+	m.maybe(6, "a gain of zero", func() {
+		m.Phi, m.Weights = 0.5, fill(m.n, func(i int) float64 { return float64(1 + 3*(i%2)) })
+	})
+	m.maybe(4, "gaps", func() {
+		m.Weights = fill(m.n, func(i int) float64 { return m.weight(i) * float64(min(1, (i+1)%(3+m.n%3))) })
+	})
+	m.hazards = append(m.hazards, fmt.Sprint("φ = ", m.Phi))
+	if !m.sparse {
+		m.maybe(3, "any correlation", func() {
+			r, shared := positiveDefinite(m.rng, m.n), math.Abs(m.Phi)
+			m.Phi, m.NoiseCorr = 0, make([]vec, m.n)
+			for i := range m.NoiseCorr {
+				m.NoiseCorr[i] = fill(m.n, func(j int) float64 { return shared + (1-shared)*r.At(i, j) })
+			}
+		})
 	}
 }

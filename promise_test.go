@@ -17,9 +17,10 @@ import (
 )
 
 var (
-	mixtures    = flag.Int("mixtures", 400, "how many random mixtures of hazards to test")
-	mixtureRows = flag.Int("mixture-rows", 30, "the most rows in a mixture")
-	mixtureCols = flag.Int("mixture-features", 18, "the most features in a mixture")
+	mixtures     = flag.Int("mixtures", 400, "how many random mixtures of hazards to test in each family")
+	firstMixture = flag.Int("first-mixture", 0, "the seed of the first")
+	mixtureRows  = flag.Int("mixture-rows", 30, "the most rows in a mixture")
+	mixtureCols  = flag.Int("mixture-features", 18, "the most features in a mixture")
 )
 
 // tally finds the figure with the fewest correct digits.
@@ -28,6 +29,7 @@ type tally struct {
 	where string
 	// A summary's float64 sums cannot be taken again, so it is held to the promise and no more.
 	promiseOnly bool
+	family
 }
 
 func (s *tally) digits() float64 { return -math.Log10(max(s.worst, 1e-16)) }
@@ -75,7 +77,7 @@ func (s *tally) posterior(post *Posterior, test []vec, want *oracle.Answer) {
 		s.dist("coefficient ", j, post.Coef(j), want.Mean[j], want.Cov[j][j], want.Mean)
 	}
 	x := rowsOf(test...)
-	batch, means := must(post.PredictRows(nil, x)), must(post.PredictMeans(nil, x))
+	batch, means := must(post.PredictRows(nil, s.matrix(test))), must(post.PredictMeans(nil, s.matrix(test)))
 	for i, row := range test {
 		s.prediction("Predict ", i, must(post.Predict(row)).Latent, want)
 		s.prediction("PredictRows ", i, batch[i].Latent, want)
@@ -83,6 +85,10 @@ func (s *tally) posterior(post *Posterior, test []vec, want *oracle.Answer) {
 	}
 	s.covariance("covariance ", post.CovarianceMatrix, want.Cov, want.DF)
 	s.covariance("joint covariance ", func(dst *mat.SymDense) error { return post.PredictCovariance(dst, x) }, want.PredCov, want.DF)
+	last := post.Dim() - 1
+	unit := fill(post.Dim(), func(j int) float64 { return float64(j / max(1, last)) })
+	unit[last] = 1
+	s.dist("Contrast ", last, must(post.Contrast(unit)), want.Mean[last], want.Cov[last][last], want.Mean)
 	noise, df := post.Noise()
 	s.note("noise", noise, want.Noise, 0)
 	s.note("degrees of freedom", df, want.DF, 0)
@@ -104,7 +110,7 @@ var routes = map[string]func(m *mixture, want *oracle.Answer, s *tally) error{
 	"Summary": func(m *mixture, want *oracle.Answer, s *tally) error {
 		var bulk, single Summary
 		split := (3*m.n + 3) / 4
-		err := bulk.AddRows(rowsOf(m.X[:split]...), m.Y[:split], fill(split, m.weight))
+		err := bulk.AddRows(m.data(split))
 		for i := split; i < m.n; i++ {
 			err = errors.Join(err, single.Add(m.X[i], m.Y[i], m.weight(i)))
 		}
@@ -138,9 +144,13 @@ var routes = map[string]func(m *mixture, want *oracle.Answer, s *tally) error{
 		return nil
 	},
 	"LeaveOneOut": func(m *mixture, _ *oracle.Answer, s *tally) error {
-		v, err := m.model().LeaveOneOut(rowsOf(m.X...), m.Y, m.Weights)
+		v, err := m.model().LeaveOneOut(m.data(m.n))
 		if err != nil {
 			return err
+		}
+		s.note("p-values in [0, 1]", 0, max(0, -min(v.Misfit, v.Outlier, v.Autocorrelation), max(v.Misfit, v.Outlier, v.Autocorrelation)-1), 1)
+		if m.correlated {
+			return m.lastFromTheRest(v, s)
 		}
 		rest := m.Problem
 		rest.Weights = fill(m.n, m.weight)
@@ -150,18 +160,48 @@ var routes = map[string]func(m *mixture, want *oracle.Answer, s *tally) error{
 		got := v.Predictions[i].Latent
 		s.note("mean", got.Mean, want.PredMean[0], math.Sqrt(want.PredCov[0][0]))
 		s.note("variance", got.Scale*got.Scale, want.PredCov[0][0], 0)
-		s.note("Misfit in [0, 1]", v.Misfit, min(1, max(0, v.Misfit)), 0)
 		return nil
 	},
+	"FitResponses": func(m *mixture, want *oracle.Answer, s *tally) error {
+		x, y, weights := m.data(m.n)
+		both := mat.NewDense(len(y), 2, nil)
+		both.SetCol(0, y)
+		both.SetCol(1, y)
+		posts, err := m.model().FitResponses(x, both, weights)
+		if err == nil {
+			s.posterior(restored(posts[1]), m.XTest, want)
+		}
+		return err
+	},
+}
+
+func restored(post *Posterior) *Posterior {
+	out := new(Posterior)
+	return must(out, out.UnmarshalBinary(must(post.MarshalBinary())))
+}
+
+// lastFromTheRest uses that the last row of a series enters only its own innovation, so that its
+// density given the others is the ratio of the evidence with it to that without.
+func (m *mixture) lastFromTheRest(v *Validation, s *tally) error {
+	last, rest := m.n-1, m.Problem
+	if rest.Weights = fill(m.n, m.weight); rest.Weights[last] > 0 {
+		rest.Weights[last] = 0
+		with, without := m.Solve().LogEvidence, rest.Solve().LogEvidence
+		d := v.Predictions[last].Observed
+		// The mean's own error counts once for each scale by which it misses.
+		reach := (1 + math.Abs(m.Y[last]-d.Mean)/d.Scale) * max(1, math.Abs(d.Mean)/d.Scale)
+		s.note("log density", d.LogProb(m.Y[last]), with-without, max(reach, 1e-6*math.Abs(with)))
+	}
+	return nil
 }
 
 func fitRoute(form Form) func(*mixture, *oracle.Answer, *tally) error {
 	return func(m *mixture, want *oracle.Answer, s *tally) error {
 		model := m.model()
-		if m.PriorCov != nil {
+		if m.PriorCov != nil && len(m.Flat) < m.p {
 			model.Form = form
 		}
-		post, err := model.Fit(rowsOf(m.X...), m.Y, m.Weights)
+		post, err := model.Fit(m.data(m.n))
 		if err == nil {
 			s.posterior(post, m.XTest, want)
 		}
@@ -169,19 +209,46 @@ func fitRoute(form Form) func(*mixture, *oracle.Answer, *tally) error {
 	}
 }
 
+var families = map[string]family{
+	"plain": {}, "blocks": {blocks: true}, "sparse": {sparse: true}, "correlated": {correlated: true},
+	"sparse-blocks": {sparse: true, blocks: true}, "all": {true, true, true},
+}
+
 // docs/accuracy.md gives the flags for the long runs.
 func TestPromiseOnRandomMixtures(t *testing.T) {
-	refusals, worst, proper := map[string]int{}, map[string]float64{}, 0
-	for seed := range *mixtures {
-		m := newMixture(seed, *mixtureRows, *mixtureCols)
+	alwaysSparse(t)
+	for _, name := range slices.Sorted(maps.Keys(families)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			seeds := make([]int, *mixtures)
+			for k := range seeds {
+				seeds[k] = *firstMixture + k
+			}
+			if refused := requirePromise(t, families[name], seeds); refused > 0.03 {
+				t.Errorf("Fit refused %.1f%%", 100*refused)
+			}
+		})
+	}
+}
+
+// requirePromise returns the share of the proper problems that Fit refused.
+func requirePromise(t *testing.T, f family, seeds []int) float64 {
+	refusals, worst, proper := map[string]float64{}, map[string]float64{}, 0.0
+	for _, seed := range seeds {
+		m := newMixture(seed, *mixtureRows, *mixtureCols, f)
 		want := m.Solve()
 		if want == nil {
-			refused(t, errorOf(m.model().Fit(rowsOf(m.X...), m.Y, m.Weights)), ErrImproper)
+			if err := errorOf(m.model().Fit(m.data(m.n))); !errors.Is(err, ErrImproper) && (len(m.Flat) == 0 || !errors.Is(err, ErrIllConditioned)) {
+				t.Errorf("seed %d, %v is improper, but gave %v", seed, m, err)
+			}
 			continue
 		}
 		proper++
 		for name, route := range routes {
-			var s tally
+			if f.correlated && (name == "Summary" || name == "Stream") {
+				continue
+			}
+			s := tally{family: f}
 			switch err := route(m, want, &s); {
 			case errors.Is(err, ErrIllConditioned) || errors.Is(err, ErrImproper):
 				refusals[name]++
@@ -193,12 +260,10 @@ func TestPromiseOnRandomMixtures(t *testing.T) {
 			worst[name] = max(worst[name], s.worst)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(routes)) {
-		t.Logf("%-13s refused %.2f%% of %d, and gave at least %.1f digits", name, 100*float64(refusals[name])/float64(proper), proper, -math.Log10(worst[name]))
+	for _, name := range slices.Sorted(maps.Keys(worst)) {
+		t.Logf("%-13s refused %.2f%% of %v, and gave at least %.1f digits", name, 100*refusals[name]/proper, proper, -math.Log10(worst[name]))
 	}
-	if 100*refusals["Fit"] > 3*proper {
-		t.Errorf("Fit refused %d of %d", refusals["Fit"], proper)
-	}
+	return refusals["Fit"] / proper
 }
 
 // Scaling x, y and the prior by powers of two scales the answer exactly.

@@ -25,8 +25,9 @@ type woodburySystem struct {
 	grams   []linalg.Matrix // by block; without rows if it is cheap to make again
 }
 
-func reduceWoodbury(rows *data.Rows, a linalg.Arithmetic, centred bool, pose poser) (fit.System, data.Response, error) {
-	contrasts, err := rows.Contrasts(a, centred)
+// reduceWoodbury makes ZZᵀ in the same pass as H if it is told that they are the same.
+func reduceWoodbury(rows *data.Rows, a linalg.Arithmetic, centred, unscaled bool, pose poser) (fit.System, data.Response, error) {
+	contrasts, err := rows.Contrasts(a, centred, unscaled)
 	if err != nil {
 		return nil, data.Response{}, err
 	}
@@ -35,7 +36,7 @@ func reduceWoodbury(rows *data.Rows, a linalg.Arithmetic, centred bool, pose pos
 		return nil, data.Response{}, err
 	}
 	s := &woodburySystem{problem: p, grams: make([]linalg.Matrix, len(p.L.Spans))}
-	if p.Mean.Len() > 0 {
+	if s.grams[0] = contrasts.Gram; p.Mean.Len() > 0 {
 		s.shift = storage.Plain(contrasts).Mul(a, p.Mean.Column()).Flat()
 	}
 	if s.design = storage.NewDesign(a, contrasts, &p.L); spread.Totals != nil {
@@ -43,7 +44,7 @@ func reduceWoodbury(rows *data.Rows, a linalg.Arithmetic, centred bool, pose pos
 		for k, span := range p.L.Spans {
 			// Those that are kept take no more memory than H does.
 			lone, wide := len(p.L.Spans) == 1, !s.design.Sparse() && span.To-span.From >= s.design.Rows()
-			if !span.Flat && (lone || wide) {
+			if !span.Flat && (lone || wide) && s.grams[k].Hi == nil {
 				s.grams[k] = s.design.Gram(a, span.From, span.To, p.L.Scales)
 			}
 		}

@@ -14,6 +14,7 @@ type Contrasts struct {
 	Response Response
 	Helmert  *Helmert
 	H        linalg.Matrix // of the dense columns
+	Gram     linalg.Matrix // HHᵀ, if it was asked for and every column is dense
 
 	// If some columns are sparse, Dense lists the others. Sparse holds them as they came, with the
 	// rows in Helmert's order, since their contrasts would fill in.
@@ -21,10 +22,11 @@ type Contrasts struct {
 	Sparse *sparse.Matrix
 }
 
-// Contrasts makes the one copy of x that a wide fit holds.
-func (r *Rows) Contrasts(a linalg.Arithmetic, centred bool) (*Contrasts, error) {
+// Contrasts makes the one copy of x that a wide fit holds. If withGram is true, it multiplies each
+// part while that is in the cache.
+func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrasts, error) {
 	if s := r.split; s != nil {
-		c, err := r.denseRows().Contrasts(a, centred)
+		c, err := r.denseRows().Contrasts(a, centred, false)
 		if err != nil {
 			return nil, err
 		}
@@ -53,22 +55,22 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred bool) (*Contrasts, error) 
 		}
 	}
 	h, origin := r.helmert(centred), r.origin(a, centred)
-	c := &Contrasts{Helmert: h, H: a.Matrix(h.Len(), p), Response: h.Response(a, r)}
+	c := &Contrasts{Helmert: h, H: a.Unset(h.Len(), p), Response: h.Response(a, r)}
 	c.Totals = Totals{Count: float64(r.Count), LogWeight: r.logWeight, Weight: h.weight, Centred: centred, Mean: precise.Vector(p)}
 	mean, squares := a.Vector(p), a.Vector(p)
-	const panel = 1024 // columns, whose running means stay in the first-level cache
-	parallel.Blocks(p, panel, 32*float64(c.H.Rows)*float64(p), func(from, to int) {
-		origin, mean, squares := origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to)
-		if centred && r.X.precise {
-			r.X.Load(a.Turned(mean.Column()), r.heaviest, from, origin, linalg.Vector{})
-		}
-		for i := range c.H.Rows {
-			row := c.H.View(i, from, 1, to-from)
-			r.X.Load(row, h.Row(i), from, origin, linalg.Vector{})
-			h.step(i, row.Row(0), mean)
-			squares.AddSquares(row.Row(0))
-		}
-	})
+	fill := func(panel linalg.Matrix, from int) (unscaled linalg.Vector) {
+		to := from + panel.Cols
+		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
+		return unscaled
+	}
+	if withGram {
+		c.Gram = a.FillRowGram(c.H, fill)
+	} else {
+		const panel = 1024 // columns, whose running means stay in the first-level cache
+		parallel.Blocks(p, panel, 32*float64(c.H.Rows)*float64(p), func(from, to int) {
+			fill(c.H.View(0, from, c.H.Rows, to-from), from)
+		})
+	}
 	for j := range p {
 		c.Mean.Set(j, mean.At(j).Add(origin.At(j)))
 	}
@@ -77,4 +79,27 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred bool) (*Contrasts, error) 
 		return nil, r.OutOfRange(p)
 	}
 	return c, r.roundoff(a, c.Roundoff, origin.Hi)
+}
+
+// contrast writes the contrasts of some columns, from that one on, and sums them up.
+func (r *Rows) contrast(a linalg.Arithmetic, h *Helmert, panel linalg.Matrix, from int, origin, mean, squares linalg.Vector) {
+	t := &r.X
+	if t.precise {
+		if h.skip > 0 {
+			t.Load(a.Turned(mean.Column()), r.heaviest, from, origin, linalg.Vector{})
+		}
+		for i := range panel.Rows {
+			t.Load(panel.Band(i, i+1), h.Row(i), from, origin, linalg.Vector{})
+			h.step(i, panel.Row(i), mean)
+			squares.AddSquares(panel.Row(i))
+		}
+		return
+	}
+	for i := range panel.Rows {
+		if ahead := i + linalg.RowsAhead; ahead < panel.Rows && t.reader == nil && !t.transposed {
+			linalg.Prefetch(t.raw.Row(h.Row(ahead)).Hi[from : from+panel.Cols])
+		}
+		row := t.Read(panel.Band(i, i+1), h.Row(i), from)
+		panel.SetContrast(i, row.Row(0).Hi, origin, mean, squares, h.share[i], h.scale[i])
+	}
 }

@@ -80,15 +80,22 @@ const (
 )
 
 // fitsExactly reports whether the noise has no prior, and the residuals are too small to measure.
-// Under a proper prior only a constant response is such, since any coefficient is penalised.
+// Only flat coefficients can make such a fit, since any other is penalised.
 func (r *Result) fitsExactly() bool {
 	rounding := r.Errors.PenalizedRSS
 	if !r.Noise.Reference() || r.PenalizedRSS.Hi > unmeasurable*rounding {
 		return false
 	}
-	constant := r.Response.Roundoff == 0 && rounding == 0
-	unpenalised := r.Arith.Precise() && len(r.L.Flat) > 0
-	return constant || unpenalised && rounding <= exactShare*r.ResponseSize(&r.Response)
+	if constant := r.Response.Roundoff == 0 && rounding == 0; constant {
+		return true
+	}
+	size, penalised := r.ResponseSize(&r.Response), 0.0
+	for _, span := range r.L.Spans {
+		for j := span.From; j < span.To && !span.Flat && r.U.Len() > 0; j++ {
+			penalised += r.Totals.Squares[j] * r.L.Variance(j) * r.U.Hi[j] * r.U.Hi[j]
+		}
+	}
+	return r.Arith.Precise() && len(r.L.Flat) > 0 && max(rounding, penalised) <= exactShare*size
 }
 
 // Finite reports whether every figure is in range.

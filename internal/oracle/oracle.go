@@ -3,7 +3,8 @@
 //
 //	C = (I + ΣG)⁻¹Σ
 //
-// by Gauss-Jordan elimination, which needs neither an inverse nor a root of Σ.
+// by Gauss-Jordan elimination, which needs neither an inverse nor a root of Σ. For a flat
+// coefficient, I has a zero and Σ a one. With correlated noise, W is a full matrix.
 package oracle
 
 import (
@@ -19,6 +20,9 @@ type Problem struct {
 	PriorMean    []float64
 	PriorCov     [][]float64 // nil for a flat prior
 	IsPrecision  bool        // PriorCov holds the inverse
+	Flat         []int       // the columns that are flat although PriorCov is not nil
+	Phi          float64     // of serial noise
+	NoiseCorr    [][]float64 // of any other
 	NoiseVar     float64
 	NoiseDF      float64
 	UnknownNoise bool
@@ -103,7 +107,7 @@ func eliminate(a, b matrix) (matrix, float64) {
 			}
 		}
 		pivot := new(big.Float).Copy(t[k][k])
-		if pivot.Sign() == 0 || log(pivot) < log(a[k][k])-precision/3 {
+		if pivot.Sign() == 0 || log(pivot) < max(log(a[k][k]), 0)-precision/3 {
 			return nil, 0
 		}
 		logDet += log(pivot)
@@ -120,23 +124,55 @@ func eliminate(a, b matrix) (matrix, float64) {
 	return build(n, func(i int) vector { return t[i][n:] }), logDet
 }
 
+// precision returns the product with W, the number of rows that it keeps, and −log det W over those.
+func (p Problem) precision() (weigh func(vector) vector, count, logDet float64) {
+	var kept []int
+	var roots vector
+	for i := range p.Y {
+		w := 1.0
+		if p.Weights != nil {
+			w = p.Weights[i]
+		}
+		if w > 0 {
+			kept, roots, logDet = append(kept, i), append(roots, new(big.Float).Sqrt(of(w))), logDet-math.Log(w)
+		}
+	}
+	var inverse matrix
+	if p.Phi != 0 || p.NoiseCorr != nil {
+		powers := vector{of(1)}
+		for i := range p.Y {
+			powers = append(powers, mul(powers[i], of(p.Phi)))
+		}
+		var det float64
+		inverse, det = eliminate(table(len(kept), len(kept), func(k, l int) number {
+			if p.NoiseCorr != nil {
+				return of(p.NoiseCorr[kept[k]][kept[l]])
+			}
+			return powers[max(kept[k]-kept[l], kept[l]-kept[k])]
+		}), identity(len(kept)))
+		logDet += det
+	}
+	return func(v vector) vector {
+		out, scaled := build(len(v), func(int) number { return of(0) }), build(len(kept), func(k int) number { return mul(roots[k], v[kept[k]]) })
+		if inverse != nil {
+			scaled = times(inverse, scaled)
+		}
+		for k, i := range kept {
+			out[i] = mul(roots[k], scaled[k])
+		}
+		return out
+	}, float64(len(kept)), logDet
+}
+
 // Solve returns the posterior, or nil if it is improper.
 func (p Problem) Solve() *Answer {
 	n, k, unit := len(p.Y), len(p.X[0]), p.NoiseVar
 	if unit == 0 {
 		unit = 1
 	}
-	free, logDet, weight := 0.0, 0.0, of(0)
-	w := build(n, func(i int) number {
-		w := 1.0
-		if p.Weights != nil {
-			w = p.Weights[i]
-		}
-		if w > 0 {
-			free, logDet, weight = free+1, logDet-math.Log(w), add(weight, of(w))
-		}
-		return of(w)
-	})
+	weigh, free, logDet := p.precision()
+	w := weigh(build(n, func(int) number { return of(1) }))
+	weight := dot(w, build(n, func(int) number { return of(1) }))
 	columns := table(k+1, n, func(j, i int) number { return of(append(slices.Clip(p.X[i]), p.Y[i])[j]) })
 	means, level := build(k+1, func(int) number { return of(0) }), of(0)
 	if p.Intercept {
@@ -154,7 +190,7 @@ func (p Problem) Solve() *Answer {
 		mu[j] = of(m)
 		columns[k] = build(n, func(i int) number { return sub(columns[k][i], mul(mu[j], columns[j][i])) })
 	}
-	weighted := table(k+1, n, func(j, i int) number { return mul(w[i], columns[j][i]) })
+	weighted := build(k+1, func(j int) vector { return weigh(columns[j]) })
 	gram := table(k, k, func(i, j int) number { return dot(weighted[i], columns[j]) })
 
 	// From here on, covariances are at unit noise.
@@ -167,6 +203,9 @@ func (p Problem) Solve() *Answer {
 			sigma, _ = eliminate(sigma, identity(k))
 		}
 		sigma = table(k, k, func(i, j int) number { return div(sigma[i][j], of(unit)) })
+		for _, j := range p.Flat {
+			free, sigma[j][j], right[j][j] = free-1, of(1), of(0)
+		}
 		left = table(k, k, func(i, j int) number { return add(right[i][j], dot(sigma[i], gram[j])) })
 		right = sigma
 	}
@@ -175,7 +214,7 @@ func (p Problem) Solve() *Answer {
 		return nil
 	}
 	for j := range p.PriorCov {
-		for i := 0; i < k && p.PriorCov[j][j] == 0; i++ {
+		for i := 0; i < k && p.PriorCov[j][j] == 0 && !slices.Contains(p.Flat, j); i++ {
 			cov[i][j], cov[j][i] = of(0), of(0) // pivoting leaves dust where the answer is exactly zero
 		}
 	}
