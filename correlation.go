@@ -175,7 +175,7 @@ func (p *Posterior) Forecast(dst []Prediction, x mat.Matrix) ([]Prediction, erro
 	if p.model.NoiseCorr.matrix.Rows > 0 {
 		return nil, fault.New(ErrValue, "Correlated does not say how new rows are related to the old; use PredictRows, or Serial")
 	}
-	if dst, err = p.predictRows(dst, &table); err != nil || p.end.row == nil {
+	if dst, err = predictRows(p.result, dst, &table); err != nil || p.end.row == nil {
 		return dst, err
 	}
 	// With c the correlation of the two noises, and a = c·√w for the last row's weight w,

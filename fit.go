@@ -143,15 +143,16 @@ func (j *job) attempt(by fit.Method) (*Posterior, error) {
 
 // reduce reduces the data by one method. The system is nil if that does not apply, or fails.
 func (j *job) reduce(by fit.Method) (fit.System, data.Response, error) {
-	m := j.prior()
-	if p := j.src.Features; by.Aligned && m.Cov.Count(prior.Dense, p) == 0 {
+	cov, p := &j.PriorCov.cov, j.src.Features
+	if by.Aligned && cov.Count(prior.Dense, p) == 0 {
 		return nil, data.Response{}, nil
 	}
-	pose := func(totals data.Totals) (*fit.Problem, data.Spread, error) {
-		standardized := m.Cov.Count(prior.Standardized, j.src.Features) > 0
-		spread, err := j.src.Spread(totals, standardized)
-		if err != nil {
-			return nil, spread, err
+	pose := func(totals data.Totals) (_ *fit.Problem, spread data.Spread, err error) {
+		m := j.prior()
+		if standardized := m.Cov.Count(prior.Standardized, p) > 0; standardized || j.Tuning != TuneNone {
+			if spread, err = j.src.Spread(totals, standardized); err != nil {
+				return nil, spread, err
+			}
 		}
 		if by.Aligned {
 			m.Cov, _ = m.Cov.Aligned(totals.Squares)
@@ -166,10 +167,10 @@ func (j *job) reduce(by fit.Method) (fit.System, data.Response, error) {
 		return problem, spread, err
 	}
 	if by.Woodbury {
-		if j.src.Rows.Sparse() && m.Cov.Count(prior.Flat, j.src.Features) > 0 {
+		if j.src.Rows.Sparse() && cov.Count(prior.Flat, p) > 0 {
 			j.split(prior.Dense, prior.Flat)
 		}
-		return reduceWoodbury(j.src.Rows, by.Arith, j.Intercept, m.Cov.Kind == prior.Isotropic && m.Cov.Scale > 0, pose)
+		return reduceWoodbury(j.src.Rows, by.Arith, j.Intercept, cov.Kind == prior.Isotropic && cov.Scale > 0, pose)
 	}
 	return reducePrecision(j.src, by.Arith, j.Intercept, pose)
 }

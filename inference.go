@@ -113,7 +113,7 @@ func (p *Posterior) Test(coefficients ...int) (f, pValue float64, err error) {
 		}
 		means.Set(k, mean)
 	}
-	factor, health := accuracy.Factorize(a, c, a.Diagonal(c))
+	factor, health := accuracy.Factorize(c, a.Diagonal(c))
 	if !(a.Unit()*health.RelErrBound <= accuracy.Resolution) {
 		return 0, 0, fault.New(ErrIllConditioned, "the coefficients to test are all but determined by each other; leave one out")
 	}

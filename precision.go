@@ -89,9 +89,9 @@ func (f *precision) LogDet() float64 {
 }
 
 func (f *precision) Unexplained(rows *data.Rows) float64 {
-	y := rows.Response(f.Arith, &f.Totals)
-	half := f.r.Forward(f.Arith, f.Whitened(f.Arith, y.Vector).Column()).Flat()
-	if left := y.Total.Sub(half.Dot(half)).Hi; left > accuracy.Resolution*y.Total.Hi {
+	products, total := rows.Products(f.Arith, &f.Totals)
+	half := f.r.Forward(f.Arith, f.L.MulLT(f.Arith, products.Column())).Flat()
+	if left := total.Sub(half.Dot(half)).Hi; left > accuracy.Resolution*total.Hi {
 		return left
 	}
 	return 0

@@ -80,16 +80,19 @@ func (p *Posterior) PredictRows(dst []Prediction, x mat.Matrix) ([]Prediction, e
 	if err != nil {
 		return nil, err
 	}
-	return p.predictRows(dst, &table)
+	if effect, ok := x.(data.Effect); ok && effect.OmitsIntercept() {
+		return predictRows(p.result.WithoutIntercept(), dst, &table)
+	}
+	return predictRows(p.result, dst, &table)
 }
 
-func (p *Posterior) predictRows(dst []Prediction, table *data.Table) ([]Prediction, error) {
+func predictRows(r *fit.Result, dst []Prediction, table *data.Table) ([]Prediction, error) {
 	const numbers = 6 // in a Prediction
 	if err := fault.Array(table.Rows, numbers, "the predictions", "predict fewer rows at a time"); err != nil {
 		return nil, err
 	}
 	dst = fault.Sized(dst, table.Rows)
-	r, empty := p.result, !p.model.Intercept && table.Sparse()
+	empty := !r.Totals.Centred && table.Sparse()
 	var spoilt atomic.Bool
 	r.EachBatch(table, true, func(first int, offsets, variances linalg.Vector) {
 		for i, variance := range variances.Hi {

@@ -27,7 +27,7 @@ func newFlatColumns(a linalg.Arithmetic, f linalg.Matrix, r linalg.Factor) flatC
 	gram.AddSymmetric(1, c.g, c.g)
 	c.roundoff = a.Diagonal(gram)
 	linalg.Of(c.roundoff).Scale(dd.Of(a.Unit()))
-	c.t, c.Health = accuracy.Factorize(a, gram, c.roundoff)
+	c.t, c.Health = accuracy.Factorize(gram, c.roundoff)
 	return c
 }
 

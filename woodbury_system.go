@@ -128,7 +128,7 @@ func (s *woodburySystem) Factorize(a linalg.Arithmetic, r fit.Ridges, last bool)
 		roundoff[i] = a.Unit() * (size + p.Ridge.Hi)
 	}
 	m.AddDiagonal(p.Ridge)
-	factor, health := accuracy.Factorize(a, m, roundoff)
+	factor, health := accuracy.Factorize(m, roundoff)
 	f := newWoodbury(a, fit.Factorization{Problem: p, Health: health, Roundoff: roundoff}, z, factor)
 	if a != p.Arith {
 		f.grams = s.grams // a factor in scratch memory is a trial, and will not outlive them
@@ -193,11 +193,15 @@ func (f *woodbury) Diagonal(a linalg.Arithmetic) linalg.Vector {
 	return diagonal
 }
 
-func (f *woodbury) RowVariances(a linalg.Arithmetic, rows *sparse.Matrix) linalg.Vector {
-	_, flat, plain := f.subtract(a, f.z.ProjectRows(a, rows, &f.Totals, &f.L, f.centre()))
+func (f *woodbury) RowVariances(a linalg.Arithmetic, rows *sparse.Matrix, t *data.Totals) linalg.Vector {
+	var centre storage.Centre
+	if t.Centred {
+		centre = f.centre()
+	}
+	_, flat, plain := f.subtract(a, f.z.ProjectRows(a, rows, t, &f.L, centre))
 	variances := a.Copy(plain.left)
 	variances.AddColumnSquares(flat)
-	if variances.Scale(f.Ridge.Inv()); f.Totals.Centred {
+	if variances.Scale(f.Ridge.Inv()); t.Centred {
 		variances.Add(f.Totals.Weight.Inv(), a.Copy(linalg.Ones(rows.Rows())))
 	}
 	for i, left := range plain.left.Hi {

@@ -15,19 +15,26 @@ import (
 type Health struct {
 	// RelErrBound is ‖EA⁻¹E‖. It is infinite if the matrix was not positive definite.
 	RelErrBound float64
-	// Weak is the direction that the matrix determines least well, times E.
+	// Weak is the direction that the matrix determines least well, times E. It is kept only if a
+	// double-double factor's bound is over the Tolerance, for the error to name its cause.
 	Weak []float64
 }
 
 // Factorize overwrites m with its Cholesky factor, and assesses it.
-func Factorize(a linalg.Arithmetic, m linalg.Matrix, roundoff []float64) (linalg.Factor, Health) {
+func Factorize(m linalg.Matrix, roundoff []float64) (linalg.Factor, Health) {
 	r, done := m.Cholesky()
-	if done == r.Rows {
-		return r, Assess(a, r, roundoff)
+	switch {
+	case done == r.Rows:
+		return r, Assess(r, roundoff)
+	case !m.Precise():
+		return r, Health{RelErrBound: math.Inf(1)} // double-double will say why
 	}
 	// With a tiny pivot in place of the failed one, the weak direction names the cause.
 	r.Set(done, done, dd.Of(math.Sqrt(roundoff[done])))
-	health := Assess(a, r.Part(0, done+1), roundoff[:done+1])
+	health := Assess(r.Part(0, done+1), roundoff[:done+1])
+	if health.Weak == nil {
+		health.Weak = make([]float64, done+1)
+	}
 	if health.RelErrBound = math.Inf(1); !(math.Abs(health.Weak[done]) > 0) {
 		health.Weak[done] = math.Inf(1)
 	}
@@ -39,11 +46,13 @@ type Triangle interface {
 	SolveT(b linalg.Matrix)
 	Solve(b linalg.Matrix)
 	Pivots(a linalg.Arithmetic) []float64
+	Precise() bool
 }
 
 // Assess estimates the health of RᵀR by a step and a half of the power method: three solves.
-func Assess[T Triangle](a linalg.Arithmetic, r T, roundoff []float64) Health {
-	a = a.With(linalg.Float64)
+func Assess[T Triangle](r T, roundoff []float64) Health {
+	a := linalg.Float64.Borrow()
+	defer a.Release()
 	pivots := r.Pivots(a)
 	e, v := a.Vector(len(pivots)), Probe(a, roundoff[:len(pivots)], 0)
 	worstPivot := 0.0
@@ -61,7 +70,10 @@ func Assess[T Triangle](a linalg.Arithmetic, r T, roundoff []float64) Health {
 	if math.IsNaN(bound) {
 		bound = math.Inf(1)
 	}
-	return Health{bound, v.Hi}
+	if bound <= Tolerance || !r.Precise() {
+		return Health{RelErrBound: bound}
+	}
+	return Health{bound, slices.Clone(v.Hi)}
 }
 
 // Probe returns √roundoff times numbers of size about one, in no pattern that data would share.

@@ -58,7 +58,7 @@ func (r *Rows) commonWeight() float64 {
 func (r *Rows) quickSummary(m *Moments, already float64) *Summary {
 	a, p := linalg.Float64.Borrow(), r.X.Cols
 	defer a.Release()
-	s := m.Scatter(a, true, nil)
+	s := m.clone(a).Scatter(a, true)
 	both, roundoff := s.Matrix.View(0, 0, p+1, p+1), s.Roundoff[:p+1]
 	for j, d := range roundoff {
 		if d == 0 {
@@ -67,11 +67,11 @@ func (r *Rows) quickSummary(m *Moments, already float64) *Summary {
 	}
 	// These leave most of the Tolerance for the rounding of the fit itself.
 	const varianceShare, meanShare = 5, 2
-	factor, all := accuracy.Factorize(a, both, roundoff)
+	factor, all := accuracy.Factorize(both, roundoff)
 	if !(all.RelErrBound <= accuracy.Tolerance/varianceShare) {
 		return nil
 	}
-	features := accuracy.Assess(a, factor.Part(0, p), roundoff)
+	features := accuracy.Assess(factor.Part(0, p), roundoff)
 	if !(math.Sqrt(features.RelErrBound*all.RelErrBound*(m.Count+already)) <= accuracy.Tolerance/meanShare) {
 		return nil
 	}

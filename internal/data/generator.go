@@ -20,6 +20,12 @@ type Generator interface {
 	Fill(dst []float64, stride, first, rows int)
 }
 
+// Effect is a Generator whose rows PredictRows takes as contrasts, without the intercept, if it says so.
+type Effect interface {
+	Generator
+	OmitsIntercept() bool
+}
+
 func generatedTable(g Generator, rows, cols int) Table {
 	leading, rest := g.Parts()
 	t := Table{Rows: rows, Cols: leading, reader: generated{g, leading}}

@@ -159,7 +159,7 @@ const mostCondition = 1e20
 
 // FactorCorrelation returns the Cholesky factor of a double-double matrix, which it overwrites.
 func FactorCorrelation(m linalg.Matrix) (linalg.Factor, error) {
-	factor, health := accuracy.Factorize(precise, m, precise.Diagonal(m))
+	factor, health := accuracy.Factorize(m, precise.Diagonal(m))
 	if !(health.RelErrBound <= mostCondition) {
 		return factor, fault.New(fault.ErrValue, "the matrix given to Correlated is not positive definite; add to its diagonal")
 	}

@@ -125,12 +125,20 @@ func translate(a linalg.Arithmetic, sums linalg.Matrix, shift linalg.Vector, rou
 	}
 }
 
-// Scatter returns the scatter about the mean if centred, and otherwise about zero, in the
-// arithmetic a. Any further roundoff, of x and y about their means, is added.
-func (m *Moments) Scatter(a linalg.Arithmetic, centred bool, further []float64) Scatter {
-	p, own := m.Features(), a.With(m.Sums.Arithmetic())
-	mean, roundoff := a.With(precise).Vector(p+1), a.Floats(p+2)
-	copy(roundoff, m.Roundoff)
+// clone returns a copy of the sums and their roundoff, in the memory of a.
+func (m *Moments) clone(a linalg.Arithmetic) Moments {
+	c := *m
+	c.Sums, c.Roundoff = a.With(m.Sums.Arithmetic()).CloneUpper(m.Sums), a.Floats(len(m.Roundoff))
+	copy(c.Roundoff, m.Roundoff)
+	return c
+}
+
+// Scatter turns the moments into the scatter about the mean if centred, and otherwise about zero, in
+// the arithmetic a.
+func (m Moments) Scatter(a linalg.Arithmetic, centred bool) Scatter {
+	p, own := m.Features(), m.Sums.Arithmetic().Borrow()
+	defer own.Release()
+	mean, roundoff := a.With(precise).Vector(p+1), m.Roundoff
 	var shift linalg.Vector
 	if centred {
 		shift = m.offset(own)
@@ -142,19 +150,16 @@ func (m *Moments) Scatter(a linalg.Arithmetic, centred bool, further []float64) 
 		shift = own.Vector(p + 2)
 		shift.CopyFrom(m.Origin)
 	}
-	sums := own.CloneUpper(m.Sums)
-	translate(own, sums, shift, roundoff)
-	sums = sums.View(0, 0, p+1, p+1).In(a)
+	weight := m.Weight()
+	translate(own, m.Sums, shift, roundoff)
+	sums := m.Sums.View(0, 0, p+1, p+1).In(a)
 	squares, products := a.Diagonal(sums), a.Vector(p)
 	for j, square := range squares {
 		squares[j] = math.Abs(square) // if it is negative, it is all roundoff
 	}
-	for j, more := range further {
-		roundoff[j] += more
-	}
 	sums.CopyColumn(products, p)
 	return Scatter{
-		Totals{m.Count, m.LogWeight, m.Weight(), centred, mean.Slice(0, p), squares[:p], roundoff[:p]},
+		Totals{m.Count, m.LogWeight, weight, centred, mean.Slice(0, p), squares[:p], roundoff[:p]},
 		sums.View(0, 0, p, p),
 		Response{mean.At(p), squares[p], roundoff[p], products, sums.At(p, p)},
 	}

@@ -9,7 +9,6 @@ type Source struct {
 	Features int
 
 	moments *Moments
-	precise bool // they were summed in double-double
 	summary *Summary
 	caller  *Rows   // as the caller gave them
 	plain   *Totals // of those, about their mean, once it has taken a pass to find them
@@ -37,19 +36,19 @@ func (s *Source) Decorrelated(innovations *Rows, moments *Moments) (*Source, err
 	return &Source{Rows: innovations, Count: s.Count, Features: s.Features, moments: moments, caller: s.Rows, plain: s.plain}, nil
 }
 
-// Scatter returns a fresh scatter in the arithmetic a. Every call must agree on centred.
+// Scatter returns a fresh scatter in the arithmetic a.
 func (s *Source) Scatter(a linalg.Arithmetic, centred bool) (Scatter, error) {
-	if s.summary != nil {
+	switch {
+	case s.summary != nil:
 		return s.summary.Scatter(a, centred), nil
+	case s.moments != nil:
+		return s.moments.clone(a).Scatter(a, centred), nil
 	}
-	if s.moments == nil || a.Precise() && !s.precise {
-		moments, err := s.Rows.Moments(a, centred)
-		if err != nil {
-			return Scatter{}, err
-		}
-		s.moments, s.precise = moments, a.Precise()
+	moments, err := s.Rows.Moments(a, centred)
+	if err != nil {
+		return Scatter{}, err
 	}
-	return s.moments.Scatter(a, centred, nil), nil
+	return moments.Scatter(a, centred), nil
 }
 
 // Spread returns the spread, given the totals that a form has found. If it would take a pass over

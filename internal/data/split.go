@@ -203,7 +203,7 @@ func (r *Rows) SparseScatter(a linalg.Arithmetic, centred bool) (*SparseScatter,
 	if err != nil {
 		return nil, err
 	}
-	dense := moments.Scatter(a, centred, nil)
+	dense := moments.clone(a).Scatter(a, centred)
 	out := &SparseScatter{Response: dense.Response, Sparse: sparse.NewUpper(precise, s.pattern), Dense: s.dense}
 	out.Totals = s.widen(&dense.Totals, p)
 	out.Response.Vector = a.Vector(p)

@@ -26,20 +26,20 @@ func (r *Rows) totals() (Totals, error) {
 		return r.sparseTotals(a, &dense)
 	}
 	origin := r.typicalOrigin(a)
-	sums := r.Sweep(a, origin.Slice(0, p), 2, p+1, func(scratch linalg.Arithmetic, sum, d linalg.Matrix, first int) {
+	sums := r.Sweep(a, origin.Slice(0, p), 2*p+1, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {
 		w := r.WeightsFrom(scratch, first, d.Rows)
 		for power := 0; power < 2 && p > 0; power++ {
-			sum.Row(power).Slice(0, p).Column().AddTProduct(1, d, w.Column())
+			sum.Slice(power*p, power*p+p).Column().AddTProduct(1, d, w.Column())
 			d.Flat().Mul(d.Flat())
 		}
-		sum.Set(0, p, sum.At(0, p).Add(w.Dot(linalg.Ones(d.Rows))))
+		sum.Set(2*p, sum.At(2*p).Add(w.Dot(linalg.Ones(d.Rows))))
 	})
-	t := Totals{Count: float64(r.Count), Weight: sums.At(0, p), Centred: true, Mean: precise.Vector(p), Squares: make([]float64, p)}
-	t.Roundoff = a.Copy(sums.Row(1).Slice(0, p)).Hi
+	t := Totals{Count: float64(r.Count), Weight: sums.At(2 * p), Centred: true, Mean: precise.Vector(p), Squares: make([]float64, p)}
+	t.Roundoff = a.Copy(sums.Slice(p, 2*p)).Hi
 	for j := 0; j < p && r.Count > 0; j++ {
-		offset := sums.At(0, j).Div(t.Weight)
+		offset := sums.At(j).Div(t.Weight)
 		t.Mean.Set(j, offset.Add(dd.Of(origin.Hi[j])))
-		t.Squares[j] = math.Abs(sums.At(1, j).Sub(offset.Mul(sums.At(0, j))).Hi)
+		t.Squares[j] = math.Abs(sums.At(p + j).Sub(offset.Mul(sums.At(j))).Hi)
 	}
 	return t, r.roundoff(a, t.Roundoff, origin.Hi)
 }

@@ -111,7 +111,9 @@ func (s *Summary) Reset() {
 
 // Scatter returns the scatter about the mean if centred, and otherwise about zero.
 func (s *Summary) Scatter(a linalg.Arithmetic, centred bool) Scatter {
-	scatter := s.Moments.Scatter(a, centred, s.BlockRoundoff)
+	scatter := s.clone(a).Scatter(a, centred)
+	linalg.Of(scatter.Roundoff).Add(dd.Of(1), linalg.Of(s.BlockRoundoff))
+	scatter.Response.Roundoff += s.BlockRoundoff[s.Features()]
 	scatter.LogWeight = s.CountedLogWeight()
 	return scatter
 }

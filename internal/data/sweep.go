@@ -10,26 +10,24 @@ import (
 )
 
 // Sweep passes the features, less the centre, to visit in blocks, which it may overwrite.
-// It returns the total of what the visits add to sum, which has the given shape. Visits run concurrently.
-func (r *Rows) Sweep(a linalg.Arithmetic, centre linalg.Vector, rows, cols int, visit func(scratch linalg.Arithmetic, sum, block linalg.Matrix, first int)) linalg.Matrix {
+// It returns the total of what the visits add to sum, in double-double. Visits run concurrently.
+func (r *Rows) Sweep(a linalg.Arithmetic, centre linalg.Vector, width int, visit func(scratch linalg.Arithmetic, sum linalg.Vector, block linalg.Matrix, first int)) linalg.Vector {
 	const foldBlocks = 32 // are summed before the sum is folded into the double-double total
-	total, step := precise.Matrix(rows, cols), r.X.BlockRows()
-	work := float64(r.X.Rows) * (16*float64(r.X.Cols+1) + float64(rows*cols)) // mostly bound by memory
-	type part struct {
-		sum    linalg.Matrix
-		memory linalg.Arithmetic
-	}
-	parallel.Reduce(r.X.Rows, foldBlocks*step, work, func(from, to int) part {
-		memory := precise.Borrow()
-		sum := memory.Matrix(rows, cols)
+	step := r.X.BlockRows()
+	part := func(from, to int) linalg.Vector {
+		both := precise.Vector(width)
+		sum := both.Column().In(a).Flat()
 		r.X.blocks(a, centre, from, to, step, func(scratch linalg.Arithmetic, block linalg.Matrix, first int) {
-			visit(scratch, sum.In(a), block, first)
+			visit(scratch, sum, block, first)
 		})
-		return part{sum, memory}
-	}, func(p part) {
-		total.Flat().Add(dd.Of(1), p.sum.Flat())
-		p.memory.Release()
-	})
+		return both
+	}
+	if r.X.Rows <= foldBlocks*step {
+		return part(0, r.X.Rows)
+	}
+	total := precise.Vector(width)
+	work := float64(r.X.Rows) * (16*float64(r.X.Cols+1) + float64(width)) // mostly bound by memory
+	parallel.Reduce(r.X.Rows, foldBlocks*step, work, part, func(sum linalg.Vector) { total.Add(dd.Of(1), sum) })
 	return total
 }
 
@@ -73,10 +71,16 @@ func (r *Rows) Residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, in
 // residuals also stores each w·e in out, unless that is empty.
 func (r *Rows) residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, intercept dd.Float, out linalg.Vector) (gradient linalg.Vector, squares dd.Float) {
 	p := r.X.Cols
-	total := r.Sweep(a, centre, 1, p+1, func(scratch linalg.Arithmetic, sum, d linalg.Matrix, first int) {
+	total := r.Sweep(a, centre, p+1, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {
 		e, weighted := scratch.Vector(d.Rows), r.WeightsFrom(scratch, first, d.Rows)
-		for i := range e.Hi {
-			e.Set(i, y.At(first+i).Sub(intercept))
+		if part := y.Slice(first, first+d.Rows); a.Precise() || y.Precise() {
+			for i := range e.Hi {
+				e.Set(i, part.At(i).Sub(intercept))
+			}
+		} else {
+			for i, v := range part.Hi {
+				e.Hi[i] = (v - intercept.Hi) - intercept.Lo
+			}
 		}
 		if theta.Len() > 0 {
 			e.Column().AddProduct(-1, d, theta.Column())
@@ -85,11 +89,11 @@ func (r *Rows) residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, in
 			out.Slice(first, first+d.Rows).CopyFrom(weighted)
 		}
 		if p > 0 {
-			sum.Row(0).Slice(0, p).Column().AddTProduct(1, d, weighted.Column())
+			sum.Slice(0, p).Column().AddTProduct(1, d, weighted.Column())
 		}
-		sum.Set(0, p, sum.At(0, p).Add(weighted.Dot(e)))
+		sum.Set(p, sum.At(p).Add(weighted.Dot(e)))
 	})
-	return a.Copy(total.Row(0).Slice(0, p)), total.At(0, p)
+	return a.Copy(total.Slice(0, p)), total.At(p)
 }
 
 // Response returns the response as the precision form takes it, given the totals of the features.
@@ -107,6 +111,15 @@ func (r *Rows) Response(a linalg.Arithmetic, t *Totals) (out Response) {
 	return out
 }
 
+// Products is the Vector and Total of the Response, where the caller's y had a mean of zero.
+func (r *Rows) Products(a linalg.Arithmetic, t *Totals) (linalg.Vector, dd.Float) {
+	if r.innovations != nil {
+		y := r.Response(a, t)
+		return y.Vector, y.Total
+	}
+	return r.Residuals(a, t.Centre(a), linalg.Vector{}, r.Y, dd.Float{})
+}
+
 // Responses is Response for each column of y, in one pass over x where the rows allow it.
 func (r *Rows) Responses(a linalg.Arithmetic, t *Totals, y *Table) []Response {
 	out := make([]Response, y.Cols)
@@ -119,7 +132,9 @@ func (r *Rows) Responses(a linalg.Arithmetic, t *Totals, y *Table) []Response {
 		y.CopyRow(origin.Hi, r.heaviest)
 	}
 	// The rows are Σ w·d·e for each feature, and then Σ w·e and Σ w·e², where e = y − origin.
-	sums := r.Sweep(a, t.Centre(a), p+2, y.Cols, func(scratch linalg.Arithmetic, sum, d linalg.Matrix, first int) {
+	shape := linalg.Float64.Matrix(p+2, y.Cols)
+	sums := shape.Over(r.Sweep(a, t.Centre(a), len(shape.Hi), func(scratch linalg.Arithmetic, flat linalg.Vector, d linalg.Matrix, first int) {
+		sum := shape.Over(flat)
 		e, moments := scratch.Matrix(d.Rows, y.Cols), scratch.Matrix(2, y.Cols)
 		roots := r.WeightsFrom(scratch, first, d.Rows)
 		roots.Sqrt()
@@ -132,7 +147,7 @@ func (r *Rows) Responses(a linalg.Arithmetic, t *Totals, y *Table) []Response {
 		moments.Row(1).AddColumnSquares(e)
 		sum.Band(0, p).AddTProduct(1, d, e)
 		sum.SetBand(p, moments)
-	})
+	}))
 	products := a.Transposed(sums.Band(0, p).In(a))
 	for k := range out {
 		sum, square := sums.At(p, k), sums.At(p+1, k)

@@ -80,7 +80,9 @@ func (c *Check) mostCurved(rows *data.Rows, columns []int32) (best int) {
 		centre, _ = rows.Residuals(a, centre, linalg.Vector{}, a.Vector(rows.X.Rows), dd.Of(-1))
 		centre.Scale(dd.Of(1 / weight))
 	}
-	scales := a.Matrix(rows.X.BlockRows(), n) // to keep fourth powers in range
+	memory := a.Borrow()
+	defer memory.Release()
+	scales := memory.Matrix(rows.X.BlockRows(), n) // to keep fourth powers in range
 	for k, j := range columns {
 		if t.Squares[j] > accuracy.MinVariance {
 			scales.Set(0, k, dd.Of(math.Sqrt(weight/t.Squares[j])))
@@ -89,16 +91,16 @@ func (c *Check) mostCurved(rows *data.Rows, columns []int32) (best int) {
 	for i := range scales.Rows {
 		scales.Row(i).CopyFrom(scales.Row(0))
 	}
-	sums := rows.Sweep(a, centre, 3, n, func(scratch linalg.Arithmetic, sum, d linalg.Matrix, first int) {
+	sums := rows.Sweep(a, centre, 3*n, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {
 		w := rows.WeightsFrom(scratch, first, d.Rows).Column()
 		d.Flat().Mul(scales.Flat())
 		d.Flat().Mul(d.Flat())
-		sum.Row(0).Column().AddTProduct(1, d, linalg.Of(c.weightedResiduals[first:first+d.Rows]).Column())
-		sum.Row(1).Column().AddTProduct(1, d, w)
+		sum.Slice(0, n).Column().AddTProduct(1, d, linalg.Of(c.weightedResiduals[first:first+d.Rows]).Column())
+		sum.Slice(n, 2*n).Column().AddTProduct(1, d, w)
 		d.Flat().Mul(d.Flat())
-		sum.Row(2).Column().AddTProduct(1, d, w)
+		sum.Slice(2*n, 3*n).Column().AddTProduct(1, d, w)
 	})
-	products, squares, fourths := sums.Row(0).Hi, sums.Row(1).Hi, sums.Row(2).Hi
+	products, squares, fourths := sums.Hi[:n], sums.Hi[n:2*n], sums.Hi[2*n:]
 	total, most := floats.Sum(c.weightedResiduals), 0.0
 	for j := range n {
 		mean := squares[j] / weight

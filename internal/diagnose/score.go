@@ -11,6 +11,9 @@ import (
 	"github.com/blr/blr/internal/student"
 )
 
+// rowsPerTask is how many rows are summed apart: enough to repay sharing them out.
+const rowsPerTask = 4096
+
 // Scores sum up the predictions, as blr.Validation describes.
 type Scores struct {
 	RMSE, LogScore, R2, Outlier, DF float64
@@ -28,7 +31,7 @@ func (c *Check) Scores() Scores {
 	}
 	type sums struct{ weight, squares, spread, logDensity, largest float64 }
 	var all sums
-	parallel.Reduce(n, 4096, 500*float64(n), func(from, to int) (part sums) {
+	parallel.Reduce(n, rowsPerTask, 500*float64(n), func(from, to int) (part sums) {
 		var logScales dd.LogSum
 		for i := from; i < to; i++ {
 			p, w := c.predictions.At(i), rows.Weight(i)

@@ -58,7 +58,7 @@ type Factor interface {
 
 	// Traces returns what Newton's method needs of W = I − ρA⁻¹.
 	Traces(a linalg.Arithmetic) Traces
-	// Unexplained returns the penalized RSS that the rows' response would have, at μ = 0.
+	// Unexplained returns the penalized RSS that the rows' response, of mean zero, would have at μ = 0.
 	Unexplained(rows *data.Rows) float64
 	// Residuals returns the precision of the responses if the form has it to hand, or else nil.
 	Residuals(y data.Response) *Residuals

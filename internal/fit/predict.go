@@ -11,6 +11,14 @@ import (
 	"github.com/blr/blr/internal/parallel"
 )
 
+// WithoutIntercept returns a result whose predictions are of x·θ alone. It is good for nothing else.
+func (r *Result) WithoutIntercept() *Result {
+	out := *r
+	out.Problem = new(*r.Problem)
+	out.Totals.Centred, out.Totals.Mean, out.Response.Mean = false, linalg.DoubleDouble.Vector(r.Features()), dd.Float{}
+	return &out
+}
+
 // Centred returns x less the mean of the features.
 func (r *Result) Centred(a linalg.Arithmetic, x []float64) linalg.Vector {
 	d := a.Vector(len(x))
@@ -93,7 +101,7 @@ func (r *Result) eachSparseBatch(table *data.Table, withVariances bool, visit fu
 			offsets.Set(i, exact.DotAt(r.Theta, index, values).Sub(centre))
 		}
 		if withVariances {
-			variances = shortcuts.RowVariances(a, &rows)
+			variances = shortcuts.RowVariances(a, &rows, &r.Totals)
 		}
 		for i, variance := range variances.Hi {
 			if math.IsNaN(variance) {

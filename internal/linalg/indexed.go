@@ -213,3 +213,9 @@ func (r Factor) Pivots(a Arithmetic) []float64 { return a.Diagonal(r.Matrix) }
 
 // Arithmetic returns the precision of m, on the heap.
 func (m *Matrix) Arithmetic() Arithmetic { return Arithmetic{precise: m.Precise()} }
+
+// Precise reports whether R is double-double.
+func (r Factor) Precise() bool { return r.gap != 0 }
+
+// Over returns a matrix laid out as m is, in v, which has the length of its storage.
+func (m Matrix) Over(v Vector) Matrix { return Matrix{m.Rows, m.Cols, m.Stride, v.Hi, v.gap, false} }

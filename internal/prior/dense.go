@@ -95,7 +95,7 @@ func (t *Triangle) Matrix() linalg.Matrix {
 
 // factor overwrites m with its Cholesky factor, and returns its Condition.
 func factor(m linalg.Matrix) (linalg.Factor, float64) {
-	r, health := accuracy.Factorize(precise, m, precise.Diagonal(m))
+	r, health := accuracy.Factorize(m, precise.Diagonal(m))
 	return r, health.RelErrBound
 }
 

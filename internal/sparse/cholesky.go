@@ -214,3 +214,6 @@ func (f *Bordered) Solve(b linalg.Matrix) {
 	}
 	f.Factor.Solve(b)
 }
+
+// Precise reports whether the factor is double-double.
+func (f *Bordered) Precise() bool { return f.Diagonal.Precise() }

@@ -53,18 +53,22 @@ func (g *SparseGram) Factorize(a linalg.Arithmetic, l *prior.Root, ridge dd.Floa
 	if g.totals.Centred {
 		placed[len(g.columns)] = 2 * a.Unit() * g.totals.Weight.Hi
 	}
-	factor, failed := g.factorize(a, l, ridge, nil), false
-	if failed = factor == nil; failed && a.Precise() {
+	factor := g.factorize(a, l, ridge, nil)
+	failed := factor == nil
+	if failed && a.Precise() {
 		// A little more than the roundoff lets the weak direction be found, which names the cause.
 		factor = g.factorize(a, l, ridge, placed)
 	}
 	if factor == nil {
 		return nil, accuracy.Health{RelErrBound: math.Inf(1)}
 	}
-	health := accuracy.Assess(a, factor, placed)
-	weak := linalg.Of(a.Floats(len(g.columns)))
-	weak.Scatter(g.columns, linalg.Of(health.Weak))
-	if health.Weak = weak.Hi; failed {
+	health := accuracy.Assess(factor, placed)
+	if health.Weak != nil {
+		weak := linalg.Float64.Vector(len(g.columns))
+		weak.Scatter(g.columns, linalg.Of(health.Weak))
+		health.Weak = weak.Hi
+	}
+	if failed {
 		health.RelErrBound = math.Inf(1)
 	}
 	return newSparseFactor(a, g.layout, l, factor), health
@@ -180,10 +184,10 @@ func (f *sparseFactor) Diagonal(a linalg.Arithmetic) linalg.Vector {
 	return diagonal
 }
 
-func (f *sparseFactor) RowVariances(a linalg.Arithmetic, rows *sparse.Matrix) linalg.Vector {
+func (f *sparseFactor) RowVariances(a linalg.Arithmetic, rows *sparse.Matrix, t *data.Totals) linalg.Vector {
 	border := a.Matrix(rows.Rows(), f.r.Corner.Rows)
-	border.CopyFrom(whitenDense(a, rows, f.dense, f.totals, f.l))
-	for i := 0; i < border.Rows && f.totals.Centred; i++ {
+	border.CopyFrom(whitenDense(a, rows, f.dense, t, f.l))
+	for i := 0; i < border.Rows && t.Centred; i++ {
 		border.Set(i, len(f.dense), dd.Of(1))
 	}
 	variances, sizes := f.inverse().Quadratics(a, rows, f.l.Scales, border)

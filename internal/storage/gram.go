@@ -4,6 +4,7 @@ package storage
 
 import (
 	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/format"
 	"github.com/blr/blr/internal/linalg"
@@ -50,12 +51,18 @@ type Cholesky interface {
 type Shortcuts interface {
 	// Diagonal returns that of A⁻¹.
 	Diagonal(a linalg.Arithmetic) linalg.Vector
-	// RowVariances returns the variance of b + x·θ for each row, at unit noise.
-	RowVariances(a linalg.Arithmetic, rows *sparse.Matrix) linalg.Vector
+	// RowVariances returns the variance of b + x·θ for each row at unit noise, or of x·θ alone if
+	// the totals given are not Centred.
+	RowVariances(a linalg.Arithmetic, rows *sparse.Matrix, t *data.Totals) linalg.Vector
 }
 
 // Dense is a Gram, and once it is factored in place a Cholesky.
-type Dense struct{ R linalg.Factor }
+type Dense struct {
+	R linalg.Factor
+	// Live is true for a stream's factor. Its means are found after every row, and by the kernels
+	// alone, which are faster than gonum on the diagonal blocks.
+	Live bool
+}
 
 // Scaled implements Gram.
 func (d *Dense) Scaled(a linalg.Arithmetic, l *prior.Root) (linalg.Matrix, bool) {
@@ -67,11 +74,11 @@ func (d *Dense) Scaled(a linalg.Arithmetic, l *prior.Root) (linalg.Matrix, bool)
 // Factorize implements Gram.
 func (d *Dense) Factorize(a linalg.Arithmetic, l *prior.Root, ridge dd.Float, roundoff []float64, inPlace bool) (_ Cholesky, health accuracy.Health) {
 	if !inPlace {
-		d = &Dense{linalg.Factor{Matrix: a.CloneUpper(d.R.Matrix)}}
+		d = &Dense{R: linalg.Factor{Matrix: a.CloneUpper(d.R.Matrix)}}
 	}
 	d.R.ScaleSymmetric(l.Scales)
 	addRidge(d.R.Matrix, l, ridge)
-	d.R, health = accuracy.Factorize(a, d.R.Matrix, roundoff)
+	d.R, health = accuracy.Factorize(d.R.Matrix, roundoff)
 	return d, health
 }
 
@@ -97,13 +104,21 @@ func (d *Dense) Backward(_ linalg.Arithmetic, h linalg.Matrix) linalg.Matrix {
 
 // ForwardMean implements Cholesky.
 func (d *Dense) ForwardMean(_ linalg.Arithmetic, v linalg.Vector) linalg.Vector {
-	d.R.ForwardMean(v)
+	if d.Live {
+		d.R.SolveT(v.Column())
+	} else {
+		d.R.ForwardMean(v)
+	}
 	return v
 }
 
 // BackwardMean implements Cholesky.
 func (d *Dense) BackwardMean(_ linalg.Arithmetic, h linalg.Vector) linalg.Vector {
-	d.R.BackwardMean(h)
+	if d.Live {
+		d.R.Solve(h.Column())
+	} else {
+		d.R.BackwardMean(h)
+	}
 	return h
 }
 

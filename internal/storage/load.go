@@ -49,7 +49,7 @@ func validDense(dense []int32, l *prior.Root) bool {
 func LoadCholesky(r *format.Posterior, t *data.Totals, l *prior.Root) (Cholesky, bool) {
 	a := r.Arithmetic()
 	if !r.Sparse {
-		return &Dense{linalg.Factor{Matrix: r.Factor}}, r.Factor.Rows == r.Features && Definite(a.Diagonal(r.Factor))
+		return &Dense{R: linalg.Factor{Matrix: r.Factor}}, r.Factor.Rows == r.Features && Definite(a.Diagonal(r.Factor))
 	}
 	y, head := layout{t, r.DenseColumns, slices.Concat(r.Order, r.DenseColumns)}, expanded(r.NonZeros, len(r.Order))
 	width := len(y.dense)

@@ -80,7 +80,7 @@ func (r *regression) integrate(a linalg.Arithmetic, p *fit.Problem, extra []fit.
 
 // factor overwrites m with its Cholesky factor, and notes what that does to the digits.
 func (r *regression) factor(a linalg.Arithmetic, m linalg.Matrix) linalg.Factor {
-	factor, health := accuracy.Factorize(a, m, a.Diagonal(m))
+	factor, health := accuracy.Factorize(m, a.Diagonal(m))
 	r.blur += a.Unit() * health.RelErrBound
 	return factor
 }
