@@ -2,7 +2,7 @@ package blrbeam_test
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"math"
 	"math/rand/v2"
@@ -10,8 +10,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/mtime"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"gonum.org/v1/gonum/mat"
@@ -30,7 +33,8 @@ func keyByThird(row blrbeam.Row) (int, blrbeam.Row) { return int(row.X[0]) % 3, 
 func TestMain(m *testing.M) {
 	register.Function2x0(collect)
 	register.Function1x2(keyByThird)
-	register.Function1x1(printSlope)
+	register.Function1x2(stamp)
+	register.Function2x0(collectByWindow)
 	beam.Init()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	os.Exit(m.Run())
@@ -90,7 +94,7 @@ func requireFit(t *testing.T, key int, rows []blrbeam.Row) {
 }
 
 func TestSummarizeEqualsFit(t *testing.T) {
-	rows := simulate(3000)
+	rows := simulate(5000)
 	if err := run(rows, false); err != nil {
 		t.Fatal(err)
 	}
@@ -114,6 +118,7 @@ func TestSummarizePerKeyEqualsFit(t *testing.T) {
 func TestABadRowFailsThePipelineWithItsCause(t *testing.T) {
 	for cause, bad := range map[string]blrbeam.Row{
 		"x[1] is NaN":  {X: []float64{1, math.NaN(), 1}},
+		"0 features":   {},
 		"features":     {X: []float64{1, 2}},
 		"weight is -1": {X: []float64{1, 2, 3}, Weight: new(-1.0)},
 	} {
@@ -123,20 +128,37 @@ func TestABadRowFailsThePipelineWithItsCause(t *testing.T) {
 	}
 }
 
-func printSlope(s blr.Summary) error {
-	post, err := blr.Model{PriorCov: blr.Flat(), NoiseVar: 1, Intercept: true}.FitSummary(&s)
-	if err == nil {
-		fmt.Printf("slope %.2f\n", post.Coef(0).Mean)
+func TestNoRowsGiveAnEmptySummary(t *testing.T) {
+	if err := run([]blrbeam.Row{}, false); err != nil {
+		t.Fatal(err)
 	}
-	return err
+	summary, found := collected.Load(0)
+	if !found {
+		t.Fatal("there is no element")
+	}
+	if _, err := blr.Default().FitSummary(summary.(*blr.Summary)); !errors.Is(err, blr.ErrShape) {
+		t.Errorf("fitting it gave %v", err)
+	}
 }
 
-func ExampleSummarize() {
+// stamp gives a row the time in its first feature.
+func stamp(row blrbeam.Row) (beam.EventTime, blrbeam.Row) {
+	return mtime.FromMilliseconds(int64(1000 * row.X[0])), row
+}
+
+func collectByWindow(w beam.Window, s blr.Summary) {
+	collected.Store(int(w.MaxTimestamp().Milliseconds()/1000), &s)
+}
+
+func TestEachWindowHasItsOwnSummary(t *testing.T) {
+	collected.Clear()
+	rows := simulate(200)
 	p, s := beam.NewPipelineWithRoot()
-	rows := beam.Create(s, blrbeam.Row{X: []float64{1}, Y: 3}, blrbeam.Row{X: []float64{2}, Y: 5}, blrbeam.Row{X: []float64{4}, Y: 9})
-	beam.ParDo0(s, printSlope, blrbeam.Summarize(s, rows))
+	windowed := beam.WindowInto(s, window.NewFixedWindows(100*time.Second), beam.ParDo(s, stamp, beam.CreateList(s, rows)))
+	beam.ParDo0(s, collectByWindow, blrbeam.Summarize(s, windowed))
 	if _, err := prism.Execute(context.Background(), p); err != nil {
-		fmt.Println(err)
+		t.Fatal(err)
 	}
-	// Output: slope 2.00
+	requireFit(t, 1.7e9+99, rows[:100])
+	requireFit(t, 1.7e9+199, rows[100:])
 }
