@@ -130,11 +130,7 @@ func (b Basis) Row(dst, x []float64) ([]float64, error) {
 	if err := fault.AllFinite("x", x); err != nil {
 		return nil, err
 	}
-	if len(dst) == 0 {
-		dst = slices.Grow(dst, b.features)[:b.features]
-	} else if len(dst) != b.features {
-		panic(fmt.Sprintf("basis: dst has length %d, want %d", len(dst), b.features))
-	}
+	dst = fault.Sized(dst, b.features)
 	scratch := linalg.Float64.Borrow()
 	defer scratch.Release()
 	// A copy lets dst overlap x.
