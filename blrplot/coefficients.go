@@ -81,24 +81,14 @@ func Ellipses(post *blr.Posterior, i, j int, names []string) (*plot.Plot, error)
 	return c.done()
 }
 
-// correlation needs nothing p×p: it finds the variance of a/sd(a) + b/sd(b), which is 2(1 + r), as
-// that of a prediction. Far enough along the features' axes, the intercept adds nothing to it.
+// correlation needs nothing p×p: the variance of a/sd(a) + b/sd(b) is 2(1 + r).
 func correlation(post *blr.Posterior, i, j int) (float64, error) {
-	row, unit := make([]float64, featuresOf(post)), 1e12*post.Intercept().Scale
-	if max(i, j) == len(row) {
-		unit = post.Intercept().Scale
+	a, b := post.Coef(i).Scale, post.Coef(j).Scale
+	if a == 0 || b == 0 {
+		return 0, nil
 	}
-	if unit == 0 {
-		unit = post.Coef(i).Scale
-	}
-	for _, coef := range []int{i, j} {
-		if scale := post.Coef(coef).Scale; scale == 0 {
-			return 0, nil
-		} else if coef < len(row) {
-			row[coef] = unit / scale
-		}
-	}
-	sum, err := post.Predict(row)
-	spread := sum.Latent.Scale / unit
-	return min(1, spread*spread/2-1), err
+	weights := make([]float64, post.Dim())
+	weights[i], weights[j] = 1/a, 1/b
+	sum, err := post.Contrast(weights)
+	return min(1, sum.Scale*sum.Scale/2-1), err
 }

@@ -2,7 +2,6 @@ package blrplot
 
 import (
 	"cmp"
-	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
@@ -130,14 +129,11 @@ func (c Curve) bars(post *blr.Posterior, x []float64) (bars, error) {
 		return nil, err
 	}
 	var all bars
-	noise, _ := post.Noise()
 	for i, weight := range c.Weights {
 		if weight == 0 {
 			continue
 		}
-		d := predictions[i].Latent
-		d.Scale = math.Hypot(d.Scale, math.Sqrt(noise/weight))
-		lo, hi := d.Interval(level)
+		lo, hi := post.Observed(predictions[i].Latent, weight).Interval(level)
 		all = append(all, bar{x[i], lo, hi})
 	}
 	return all, nil
