@@ -19,7 +19,11 @@ func init() {
 	registerOpaque[blr.Summary]()
 	registerOpaque[blr.Posterior]()
 	registerOpaque[blr.Stream]()
+	registerOpaque[blr.Covariance]()
+	registerOpaque[blr.Correlation]()
 	registerOpaque[basis.Basis]()
+	beam.RegisterType(reflect.TypeFor[blr.Model]())
+	beam.RegisterType(reflect.TypeFor[blr.Validation]())
 }
 
 // marshaler is a pointer to a T that has a binary encoding.

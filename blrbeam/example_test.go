@@ -45,3 +45,24 @@ func Example() {
 	}
 	// Output: at 10: 21.0
 }
+
+func init() { register.Function1x1(printSlope) }
+
+func printSlope(s blr.Summary) error {
+	post, err := fit(s)
+	if err == nil {
+		fmt.Printf("slope %.2f\n", post.Coef(0).Mean)
+	}
+	return err
+}
+
+func ExampleSummarize() {
+	beam.Init()
+	p, s := beam.NewPipelineWithRoot()
+	rows := beam.Create(s, blrbeam.Row{X: []float64{1}, Y: 3}, blrbeam.Row{X: []float64{2}, Y: 5}, blrbeam.Row{X: []float64{4}, Y: 9})
+	beam.ParDo0(s, printSlope, blrbeam.Summarize(s, rows))
+	if _, err := prism.Execute(context.Background(), p); err != nil {
+		log.Fatal(err)
+	}
+	// Output: slope 2.00
+}
