@@ -2,6 +2,7 @@ package blrbeam
 
 import (
 	"cmp"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -43,7 +44,13 @@ func (a *accumulator) add(x []float64, y, weight float64) error {
 		}
 		a.features, a.full = len(x), batchRows(len(x))
 	}
-	a.x = append(a.x, x...)
+	// This is append(a.x, x...), less its store of a pointer for the garbage collector to note.
+	end := len(a.x) + len(x)
+	if end > cap(a.x) {
+		a.x = slices.Grow(a.x, end)
+	}
+	a.x = a.x[:end]
+	copy(a.x[end-len(x):], x)
 	a.y = append(a.y, y)
 	a.weights = append(a.weights, weight)
 	a.weighted = a.weighted || weight != 1
