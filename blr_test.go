@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -305,8 +306,11 @@ func TestConcurrentFitsAgree(t *testing.T) {
 	wg.Wait()
 }
 
-// allocated returns the bytes that a call allocates, once pools are warm.
+// allocated returns the bytes that a call allocates, once pools are warm. It runs on one core with
+// the collector held off, so that neither scheduling nor a collection can empty them.
 func allocated(call func()) float64 {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	call()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

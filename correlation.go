@@ -79,20 +79,12 @@ func (m Model) decorrelate(rows *data.Rows) (j job, err error) {
 		}
 	}
 	if c.matrix.Rows == 0 {
-		return m.planOn(src, rows.Serial(c.phi))
+		return m.plan(src.Decorrelated(rows.Serial(c.phi), nil))
 	}
 	if rows, err = rows.Correlated(c.matrix, c.factor); err != nil {
 		return j, err
 	}
-	return m.planOn(src, rows)
-}
-
-func (m Model) planOn(src *data.Source, innovations *data.Rows) (job, error) {
-	src, err := src.Decorrelated(innovations, nil)
-	if err != nil {
-		return job{}, err
-	}
-	return m.plan(src)
+	return m.plan(src.Decorrelated(rows, nil))
 }
 
 // tunePhi fits at each φ that the search asks for. If none can be fitted, it returns the last error.
@@ -108,7 +100,7 @@ func (m Model) tunePhi(src *data.Source) (_ Correlation, err error) {
 		post := m.fitLagged(src, lagged, phi)
 		if post == nil {
 			var j job
-			if j, err = m.planOn(src, rows.Serial(phi)); err == nil {
+			if j, err = m.plan(src.Decorrelated(rows.Serial(phi), nil)); err == nil {
 				post, err = j.run()
 			}
 		}
@@ -132,13 +124,10 @@ func (m Model) fitLagged(src *data.Source, lagged *data.Lagged, phi float64) *Po
 		return nil
 	}
 	moments, err := lagged.Moments(phi)
-	if err == nil {
-		src, err = src.Decorrelated(nil, moments)
-	}
 	if err != nil {
 		return nil
 	}
-	post, _ := (&job{Model: m, src: src}).attempt(fit.Method{Arith: linalg.Float64})
+	post, _ := (&job{Model: m, src: src.Decorrelated(nil, moments)}).attempt(fit.Method{Arith: linalg.Float64})
 	return post
 }
 

@@ -182,19 +182,17 @@ type poser = func(data.Totals) (*fit.Problem, data.Spread, error)
 // finish tunes, factors and solves for one response. If last is true, it may consume the system.
 func (j *job) finish(s *tune.Search, last bool) (*Posterior, error) {
 	untuned, candidates := s.System.Untuned(), j.candidates()
-	solve := func(ridges fit.Ridges) (*fit.Result, error) {
-		if err := untuned.With(untuned.Arith, ridges).CheckRange(); err != nil {
-			return nil, err
-		}
-		return solve(s.System.Factorize(untuned.Arith, ridges, last && candidates == nil), s.Response, s.Rows)
+	solve := func(ridges fit.Ridges, final bool) (*fit.Result, error) {
+		f := s.System.Factorize(untuned.Arith, ridges, final && last && candidates == nil)
+		return solve(f, s.Response, s.Rows)
 	}
-	ridges, err := untuned.Ridges, error(nil)
-	if s.Balanced = j.Tuning != TuneEvidence; j.Tuning != TuneNone {
-		if ridges, err = s.Ridges(); err != nil {
-			return nil, err
-		}
+	var result *fit.Result
+	var err error
+	if s.Balanced = j.Tuning != TuneEvidence; j.Tuning == TuneNone {
+		result, err = solve(untuned.Ridges, true)
+	} else {
+		result, err = s.Tune(solve)
 	}
-	result, err := solve(ridges)
 	if err == nil && candidates != nil {
 		result, err = s.Relevance(result, candidates, solve)
 	}
@@ -205,6 +203,9 @@ func (j *job) finish(s *tune.Search, last bool) (*Posterior, error) {
 }
 
 func solve(f fit.Factor, y data.Response, rows func() *data.Rows) (*fit.Result, error) {
+	if err := f.Base().CheckRange(); err != nil {
+		return nil, err
+	}
 	result, flaw := fit.Solve(f, y, rows)
 	return &result, fit.Explain(f, flaw)
 }

@@ -11,6 +11,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/blr/blr/internal/fit"
+	"github.com/blr/blr/internal/prior"
 )
 
 type vec = []float64
@@ -154,4 +157,14 @@ func alwaysSparse(t testing.TB) {
 	was := denseSide
 	t.Cleanup(func() { denseSide = was })
 	denseSide = 0
+}
+
+func methodOf(form Form) fit.Method { return fit.Method{Woodbury: form == WoodburyForm} }
+
+// extraOn gives the first column a variance of its own, if its block is one that TuneRelevance considers.
+func extraOn(m Model) []fit.Extra {
+	if m.PriorCov.cov.Blocks[0].Cov.Kind != prior.Standardized {
+		return nil
+	}
+	return []fit.Extra{{Column: 0, Variance: 2}}
 }

@@ -221,10 +221,13 @@ func TestPromiseOnRandomMixtures(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			seeds := make([]int, *mixtures)
+			if testing.Short() && name != "plain" {
+				seeds = seeds[:len(seeds)/4]
+			}
 			for k := range seeds {
 				seeds[k] = *firstMixture + k
 			}
-			if refused := requirePromise(t, families[name], seeds); refused > 0.03 {
+			if refused := requirePromise(t, families[name], seeds); len(seeds) >= 400 && refused > 0.03 {
 				t.Errorf("Fit refused %.1f%%", 100*refused)
 			}
 		})

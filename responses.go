@@ -3,7 +3,6 @@ package blr
 import (
 	"errors"
 	"fmt"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -101,11 +100,9 @@ func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []i
 	untuned, rows := system.Untuned(), b.src.Rows
 	responses := system.Responses(rows, new(b.y.Pick(open)))
 	var shared *tune.Reduction
-	factor := sync.OnceValues(func() (fit.Factor, error) {
-		return system.Factorize(untuned.Arith, untuned.Ridges, true), untuned.CheckRange()
-	})
+	var factor fit.Factor
 	if b.Tuning == TuneNone {
-		_, _ = factor() // now, while it can have every core
+		factor = system.Factorize(untuned.Arith, untuned.Ridges, true)
 	} else {
 		shared = tune.NewReduction(system, responses)
 	}
@@ -119,12 +116,8 @@ func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []i
 		case b.Tuning != TuneNone:
 			post, err = b.finish(&tune.Search{System: system, Response: y, Rows: own, Shared: shared}, false)
 		default:
-			var f fit.Factor
 			var result *fit.Result
-			if f, err = factor(); err == nil {
-				result, err = solve(f, y, own)
-			}
-			if err == nil {
+			if result, err = solve(factor, y, own); err == nil {
 				post, err = b.posterior(result, own)
 			}
 		}

@@ -64,7 +64,7 @@ func (m Model) adapts(p int) bool {
 }
 
 func (m Model) online(p int) online.Model {
-	out := online.Model{Prior: *m.prior()}
+	out := online.Model{Prior: *m.prior(), Learned: m.Tuning != TuneNone && m.prior().Noise.Reference()}
 	if m.adapts(p) {
 		out.Tune = func(s *data.Summary) (fit.Prior, error) {
 			post, err := m.fitSums(s)

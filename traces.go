@@ -23,17 +23,21 @@ func (f *precision) Traces(a linalg.Arithmetic) fit.Traces {
 	}
 	n := len(f.L.Spans)
 	t := fit.Traces{Trace: make([]float64, n), Squares: linalg.Float64.Matrix(n, n)}
-	t.Exact = f.r.EachInverse(a, func(i, j int, value dd.Float) {
-		k, l, w := int(min(blocks[i], blocks[j])), int(max(blocks[i], blocks[j])), f.Ridge.Hi*value.Hi
-		weight := shares[i] * shares[j]
-		if i == j {
-			w = dd.Of(1).Sub(f.Ridge.Mul(value)).Hi
-			t.Trace[k] += shares[i] * w
-		} else if k == l {
-			weight *= 2
+	t.Exact = f.r.EachInverse(a, func(i int, diagonal dd.Float, columns []int32, values []float64) {
+		k, w := int(blocks[i]), shares[i]*dd.Of(1).Sub(f.Ridge.Mul(diagonal)).Hi
+		squares := t.Squares.Row(k).Hi
+		t.Trace[k], squares[k] = t.Trace[k]+w, squares[k]+w*w/2
+		for m := 0; m < len(columns); {
+			l, sum := blocks[columns[m]], 0.0
+			for ; m < len(columns) && blocks[columns[m]] == l; m++ {
+				w := f.Ridge.Hi * values[m]
+				sum += shares[columns[m]] * w * w
+			}
+			squares[l] += shares[i] * sum
 		}
-		t.Squares.Hi[k*t.Squares.Stride+l] += weight * w * w
 	})
+	// Each element stood for its mirror image too.
+	t.Squares.AddUpper(dd.Of(1), linalg.Float64.Transposed(t.Squares))
 	return t
 }
 

@@ -89,6 +89,12 @@ func (c *compressed) read(dst linalg.Matrix, i, j int) {
 		row := dst.Row(r)
 		row.Slice(lead, dst.Cols).Clear()
 		index, values := c.rest.Row(i + r)
+		if c.slots == nil && dst.Cols == c.rest.Cols && !values.Precise() {
+			for k, column := range index {
+				row.Hi[column] = values.Hi[k]
+			}
+			continue
+		}
 		k := 0
 		if len(index) > 0 && index[0] < first {
 			k, _ = slices.BinarySearch(index, first)

@@ -7,6 +7,7 @@ import (
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/parallel"
 	"github.com/blr/blr/internal/sparse"
 )
 
@@ -42,7 +43,7 @@ func (r *Rows) Gain(i int) float64 {
 
 func (v *innovations) filter(y []float64) linalg.Vector {
 	table, out := v.apply(&Table{Rows: len(y), Cols: 1, raw: linalg.Of(y).Column()}), precise.Vector(len(y))
-	table.read(out.Column(), 0, 0)
+	parallel.Blocks(len(y), 4096, 256*float64(len(y)), func(from, to int) { table.read(out.Column().Band(from, to), from, 0) })
 	return out
 }
 
@@ -76,7 +77,7 @@ func Power(phi float64, n int) dd.Float {
 // xₜ − a·xₛ has weight wₜ/(1 − c²) and gain 1 − a. Over its gain it is xₜ + γ(xₜ − xₛ), with γ = a/(1 − a).
 func (r *Rows) Serial(phi float64) *Rows {
 	n, one := r.X.Rows, dd.Of(1)
-	f := &serial{before: make([]int32, n), gamma: precise.Vector(n)}
+	f := &serial{before: make([]int32, n), gamma: precise.Vector(n), benign: r.Weights == nil && phi > -0.5}
 	v, weights := &innovations{plain: r, gains: make([]float64, n), apply: f.table}, make([]float64, n)
 	last := -1
 	for t := range n {
@@ -107,12 +108,13 @@ type serial struct {
 	x      *Table
 	before []int32
 	gamma  linalg.Vector
+	benign bool // float64 is enough for load
 }
 
 func (f *serial) table(x *Table) Table {
 	c := x.compressed
 	if c == nil {
-		return Table{Rows: x.Rows, Cols: x.Cols, reader: &serial{x, f.before, f.gamma}, precise: true}
+		return Table{Rows: x.Rows, Cols: x.Cols, reader: &serial{x, f.before, f.gamma, f.benign}, precise: true}
 	}
 	var b sparse.Builder
 	for t := range x.Rows {
@@ -130,7 +132,35 @@ func (f *serial) table(x *Table) Table {
 	return (&compressed{leading: f.table(&c.leading), rest: new(b.Matrix(x.Cols))}).table(x.Cols)
 }
 
+// load is Table.Load in float64, and reports whether it could. Where every row has the same γ and
+// that is not near −½, neither term of an innovation is larger than the whole column of them.
+func (f *serial) load(dst linalg.Matrix, i, j int, origin, scale linalg.Vector) bool {
+	if !f.benign || dst.Precise() || origin.Precise() {
+		return false
+	}
+	a := linalg.Float64.Borrow()
+	defer a.Release()
+	lead := min(i, 1)
+	rows := f.x.Read(a.Matrix(dst.Rows+lead, dst.Cols), i-lead, j)
+	for r := range dst.Rows {
+		out, gamma, factor := dst.Row(r).Hi, f.gamma.Hi[i+r], 1.0
+		if scale.Len() > 0 {
+			factor = scale.Hi[r]
+		}
+		row, before, shift := rows.Row(r + lead).Hi[:len(out)], rows.Row(max(0, r+lead-1)).Hi[:len(out)], origin.Hi[:len(out)]
+		for c, v := range row {
+			out[c] = ((v - shift[c]) + gamma*(v-before[c])) * factor
+		}
+	}
+	return true
+}
+
 func (f *serial) read(dst linalg.Matrix, i, j int) {
+	if i == 0 && dst.Rows > 1 {
+		f.read(dst.Band(0, 1), 0, j)
+		f.read(dst.Band(1, dst.Rows), 1, j)
+		return
+	}
 	a := precise.Borrow()
 	defer a.Release()
 	rows, steps := a.Like(dst, dst.Rows), a.Like(dst, dst.Rows)
@@ -248,9 +278,7 @@ func (r *Rows) Lagged() *Lagged {
 		load(before, first)
 		load(steps, first+1)
 		for i := range block.Rows {
-			for j, v := range before.Row(i).Hi {
-				steps.Hi[i*steps.Stride+j] -= v
-			}
+			steps.Row(i).Sub(before.Row(i))
 		}
 	})
 	return l

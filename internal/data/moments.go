@@ -64,7 +64,12 @@ func (r *Rows) load(block linalg.Matrix, first int, origin, scale linalg.Vector)
 	r.X.Load(block.View(0, 0, block.Rows, p), first, 0, origin.Slice(0, p), scale)
 	block.SetAffine(p, y.Hi, origin.Hi[p], scale)
 	for i := 0; y.Precise() && i < block.Rows; i++ {
-		block.Set(i, p, y.At(i).Sub(origin.At(p)).Mul(block.At(i, p+1)))
+		if block.Precise() {
+			block.Set(i, p, y.At(i).Sub(origin.At(p)).Mul(block.At(i, p+1)))
+		} else {
+			pair := block.Hi[i*block.Stride+p:][:2]
+			pair[0] += y.Lo()[i] * pair[1]
+		}
 	}
 }
 

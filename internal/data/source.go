@@ -10,13 +10,13 @@ type Source struct {
 
 	moments *Moments
 	summary *Summary
-	caller  *Rows   // as the caller gave them
-	plain   *Totals // of those, about their mean, once it has taken a pass to find them
+	plain   *Source // of the rows as the caller gave them, if these are innovations
+	totals  *Totals // about the mean, once it has taken a pass to find them
 }
 
 // FromRows returns a source that sums the rows when it is first asked to.
 func FromRows(r *Rows) *Source {
-	return &Source{Rows: r, Count: float64(r.Count), Features: r.X.Cols, caller: r}
+	return &Source{Rows: r, Count: float64(r.Count), Features: r.X.Cols}
 }
 
 // FromSummary returns a source of double-double moments.
@@ -25,15 +25,8 @@ func FromSummary(s *Summary) *Source {
 }
 
 // Decorrelated returns a source of the same rows' innovations, or of only the moments of those.
-func (s *Source) Decorrelated(innovations *Rows, moments *Moments) (*Source, error) {
-	if s.plain == nil {
-		totals, err := s.Rows.totals()
-		if err != nil {
-			return nil, err
-		}
-		s.plain = &totals
-	}
-	return &Source{Rows: innovations, Count: s.Count, Features: s.Features, moments: moments, caller: s.Rows, plain: s.plain}, nil
+func (s *Source) Decorrelated(innovations *Rows, moments *Moments) *Source {
+	return &Source{Rows: innovations, Count: s.Count, Features: s.Features, moments: moments, plain: s}
 }
 
 // Scatter returns a fresh scatter in the arithmetic a.
@@ -51,21 +44,22 @@ func (s *Source) Scatter(a linalg.Arithmetic, centred bool) (Scatter, error) {
 	return moments.Scatter(a, centred), nil
 }
 
-// Spread returns the spread, given the totals that a form has found. If it would take a pass over
-// the rows, and would only restate those totals, it is returned only if needed is true.
-func (s *Source) Spread(totals Totals, needed bool) (Spread, error) {
-	t := &totals
+// Spread returns the spread, given the totals that a form has found. If those are about zero, it
+// takes a pass over the rows for their means only if withMeans is true.
+func (s *Source) Spread(totals Totals, withMeans bool) (_ Spread, err error) {
 	switch {
 	case s.summary != nil:
 		return s.summary.Spread(), nil
 	case s.plain != nil:
-		t = s.plain
-	case !t.Centred && needed:
-		totals, err := s.Rows.totals()
-		if err != nil {
+		s = s.plain
+	case totals.Centred || !withMeans:
+		return Spread{&totals, s.Rows.negative}, nil
+	}
+	if s.totals == nil {
+		if totals, err = s.Rows.totals(); err != nil {
 			return Spread{}, err
 		}
-		t, s.plain = &totals, &totals
+		s.totals = new(totals)
 	}
-	return Spread{t, s.caller.negative}, nil
+	return Spread{s.totals, s.Rows.negative}, nil
 }

@@ -85,7 +85,7 @@ func (r *Rows) Analyse(mostEdges int) int {
 // with [dense y 1] − origin, a row for each position. All are double-double.
 func (r *Rows) addProducts(gram *sparse.Upper, positions int, origin linalg.Vector) linalg.Matrix {
 	s, dense := r.split, r.denseRows()
-	cross, origin := precise.Matrix(positions, len(s.dense)+2), precise.Copy(origin)
+	cross, origin := precise.Packed(positions, len(s.dense)+2), precise.Copy(origin)
 	parallel.For(2, 64*float64(s.x.Len()), func(task int) {
 		if task == 0 {
 			gram.AddGram(s.x, r.Weights)
@@ -105,7 +105,7 @@ func (r *Rows) addProducts(gram *sparse.Upper, positions int, origin linalg.Vect
 						alpha = alpha.Mul(w)
 					}
 					if at >= 0 && cross.Cols <= narrow {
-						cross.Row(at).AddAt(all, alpha, row)
+						cross.Row(at).AddAt(all, 0, alpha, row)
 					} else if at >= 0 {
 						cross.Row(at).Add(alpha, row)
 					}
@@ -260,9 +260,9 @@ func (r *Rows) sparseTotals(a linalg.Arithmetic, dense *Totals) (Totals, error) 
 		index, values := s.x.Row(i)
 		w, squared := dd.Of(r.Weight(i)), scratch.Copy(values)
 		if squared.Mul(squared); t.Centred {
-			sums.AddAt(index, w, values)
+			sums.AddAt(index, 0, w, values)
 		}
-		squares.AddAt(index, w, squared)
+		squares.AddAt(index, 0, w, squared)
 		scratch.Reset()
 	}
 	for _, j := range s.active {

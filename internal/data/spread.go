@@ -23,7 +23,7 @@ func (r *Rows) totals() (Totals, error) {
 		if err != nil {
 			return dense, err
 		}
-		return r.sparseTotals(a, &dense)
+		return r.sparseTotals(precise, &dense)
 	}
 	origin := r.typicalOrigin(a)
 	sums := r.Sweep(a, origin.Slice(0, p), 2*p+1, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {

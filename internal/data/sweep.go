@@ -60,7 +60,7 @@ func (r *Rows) Residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, in
 	var sum dd.Float
 	for i := range weighted.Hi {
 		index, values := s.x.Row(i)
-		total.AddAt(index, weighted.At(i), values)
+		total.AddAt(index, 0, weighted.At(i), values)
 		sum = sum.Add(weighted.At(i))
 	}
 	total.Add(sum.Neg(), centre)

@@ -112,6 +112,9 @@ func (t *Table) Load(dst linalg.Matrix, i, j int, origin, scale linalg.Vector) {
 		dst.SetShifted(t.Read(dst, i, j), origin, scale)
 		return
 	}
+	if f, ok := t.reader.(*serial); ok && f.load(dst, i, j, origin, scale) {
+		return
+	}
 	a := precise.Borrow()
 	defer a.Release()
 	block, shift := a.Matrix(dst.Rows, dst.Cols), a.Copy(origin)

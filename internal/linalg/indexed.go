@@ -9,24 +9,25 @@ import "github.com/blr/blr/internal/dd"
 // one. It keeps the rounding of any long sum within Unit.
 const foldTerms = 64
 
-// AddAt adds alpha·x[k] to element index[k] of v, for each k.
-func (v Vector) AddAt(index []int32, alpha dd.Float, x Vector) {
+// AddAt adds alpha·x[k] to element index[k] − base of v, for each k.
+func (v Vector) AddAt(index []int32, base int, alpha dd.Float, x Vector) {
 	values := x.Hi[:len(index)]
 	if !v.Precise() {
 		for k, j := range index {
-			v.Hi[j] += alpha.Hi * values[k]
+			v.Hi[int(j)-base] += alpha.Hi * values[k]
 		}
 		return
 	}
-	hi, lo := v.Hi, v.Lo()
+	// A float64 x has no low parts, so its high ones stand in for them, times zero.
+	hi, lo, lows, lowFactor := v.Hi, v.Lo(), values, 0.0
+	if x.Precise() {
+		lows, lowFactor = x.Lo()[:len(index)], alpha.Hi
+	}
 	for k, j := range index {
-		p := dd.Product(alpha.Hi, values[k])
-		if p.Lo += alpha.Lo * values[k]; x.Precise() {
-			p.Lo += alpha.Hi * x.Lo()[k]
-		}
-		s := dd.Sum(hi[j], p.Hi)
-		s = dd.Sum(s.Hi, s.Lo+(lo[j]+p.Lo))
-		hi[j], lo[j] = s.Hi, s.Lo
+		at, p := int(j)-base, dd.Product(alpha.Hi, values[k])
+		s := dd.Sum(hi[at], p.Hi)
+		s = dd.Sum(s.Hi, s.Lo+(lo[at]+(p.Lo+alpha.Lo*values[k]+lowFactor*lows[k])))
+		hi[at], lo[at] = s.Hi, s.Lo
 	}
 }
 
@@ -94,14 +95,17 @@ func (a Arithmetic) Gather(v Vector, index []int32) Vector {
 }
 
 // SetGathered sets element k of v to element index[k] of src.
-func (v Vector) SetGathered(src Vector, index []int32) {
+func (v Vector) SetGathered(src Vector, index []int32) { v.SetGatheredFrom(src, index, 0) }
+
+// SetGatheredFrom is SetGathered for indices that count the first element of src as base.
+func (v Vector) SetGatheredFrom(src Vector, index []int32, base int) {
 	for k, j := range index {
-		v.Hi[k] = src.Hi[j]
+		v.Hi[k] = src.Hi[int(j)-base]
 	}
 	if v.Precise() && src.Precise() {
 		to, from := v.Lo(), src.Lo()
 		for k, j := range index {
-			to[k] = from[j]
+			to[k] = from[int(j)-base]
 		}
 	}
 }
@@ -219,3 +223,8 @@ func (r Factor) Precise() bool { return r.gap != 0 }
 
 // Over returns a matrix laid out as m is, in v, which has the length of its storage.
 func (m Matrix) Over(v Vector) Matrix { return Matrix{m.Rows, m.Cols, m.Stride, v.Hi, v.gap, false} }
+
+// Packed returns zeros without padding, which no product may use. It has at least two columns.
+func (a Arithmetic) Packed(rows, cols int) Matrix {
+	return Matrix{Rows: rows, Cols: cols, Stride: cols}.Over(a.Vector(rows * cols))
+}

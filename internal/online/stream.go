@@ -2,6 +2,8 @@
 package online
 
 import (
+	"errors"
+
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
@@ -28,6 +30,8 @@ type Model struct {
 	fit.Prior
 	// Tune returns the prior that a summary calls for. It is nil if that is always Prior.
 	Tune func(*data.Summary) (fit.Prior, error)
+	// Learned is true if the ratio of the noise to the prior is wholly the tuning's to choose.
+	Learned bool
 }
 
 // New returns a stream that starts from a summary. If capacity is positive the summary is empty,
@@ -259,20 +263,37 @@ func (s *Stream) Current() (*fit.Result, error) {
 	return &s.tracker.result, s.Using(s.restart)
 }
 
-func (s *Stream) restart(summary *data.Summary) error {
+func (s *Stream) restart(summary *data.Summary) (err error) {
+	due := s.due()
+	if !due {
+		err = s.tracker.restart(s.problem, summary)
+	}
 	// A prior that has aged may be why the tracker fails, so a failure brings the tuning forward.
-	if !s.due() {
-		if err := s.tracker.restart(s.problem, summary); err == nil || s.model.Tune == nil || s.since == 0 {
+	if due || err != nil && s.model.Tune != nil && s.since > 0 {
+		// If the tuning fails, the last prior still gives exact answers.
+		if tuned, err := s.model.Tune(summary); err == nil {
+			s.Adopt(tuned)
+		} else if s.since = 0; s.problem == nil {
 			return err
 		}
+		err = s.tracker.restart(s.problem, summary)
 	}
-	// If the tuning fails, the last prior still gives exact answers.
-	if tuned, err := s.model.Tune(summary); err == nil {
-		s.Adopt(tuned)
-	} else if s.since = 0; s.problem == nil {
-		return err
+	// Where the rows fit all but exactly, the tuning leaves no room for the tracker's rounding.
+	const raise, mostRaises = 100, 12
+	for k := 0; k < mostRaises && s.model.Learned && errors.Is(err, fault.ErrIllConditioned) && !summary.Slides; k++ {
+		tighter := s.resolved()
+		tighter.Noise.Var *= raise
+		s.Adopt(tighter)
+		err = s.tracker.restart(s.problem, summary)
 	}
-	return s.tracker.restart(s.problem, summary)
+	return err
+}
+
+// resolved returns the prior in use.
+func (s *Stream) resolved() fit.Prior {
+	m := s.model.Prior
+	m.Cov, m.Noise = s.problem.Cov, s.problem.Noise
+	return m
 }
 
 // Save stores all but the summary and the models in a record, and returns the summary and the prior
@@ -287,9 +308,7 @@ func (s *Stream) Save(r *format.Stream) (*data.Summary, *fit.Prior) {
 	if s.problem == nil || s.model.Tune == nil && !s.problem.L.Mixes() {
 		return s.summary, nil
 	}
-	resolved := s.model.Prior
-	resolved.Cov, resolved.Noise = s.problem.Cov, s.problem.Noise
-	return s.summary, &resolved
+	return s.summary, new(s.resolved())
 }
 
 // Load is the inverse of Save, on a new stream. It reports whether the record makes sense.

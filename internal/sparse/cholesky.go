@@ -50,19 +50,17 @@ func (u Upper) Cholesky(a linalg.Arithmetic) *Factor {
 		if !(u.Diagonal.Hi[i] > 0) {
 			return nil
 		}
-		pivot := u.Diagonal.Slice(i, i+1)
-		pivot.Sqrt()
+		u.Diagonal.Slice(i, i+1).Sqrt()
 		if index, values := u.row(i); len(index) > 0 {
-			values.Scale(pivot.At(0).Inv())
+			values.Scale(u.Diagonal.At(i).Inv())
 		}
 	}
-	work := float64(u.Head.Len()) * float64(u.Head.Len()) / float64(h+1) * denseAdvantage
+	work := float64(u.Head.Len()) * float64(u.Head.Len()) / float64(h+1) * scalarCost
 	parallel.Blocks(u.Tail(), 32, work, func(from, to int) {
-		e := entries{spare: make([]int32, u.Tail())}
 		for i := h + from; i < h+to; i++ {
 			u.tailRow(i).AddFolded(len(u.above.Columns(i)), foldRows, func(sum linalg.Vector, k int) {
 				at, values := u.rightOf(i, k)
-				sum.AddAt(e.fromTail(at, h), values.At(0).Neg(), values)
+				sum.AddAt(at, h, values.At(0).Neg(), values)
 			})
 		}
 	})
@@ -91,7 +89,7 @@ func (u *Upper) updateHead(a linalg.Arithmetic, i int, e *entries) {
 		at, values := u.rightOf(i, k)
 		e.spare[0] = int32(n)
 		locate(e.spare[1:], index, at[1:])
-		sum.AddAt(e.spare[:len(at)], values.At(0).Neg(), values)
+		sum.AddAt(e.spare[:len(at)], 0, values.At(0).Neg(), values)
 	})
 	values.CopyFrom(row.Slice(0, n))
 	u.Diagonal.Set(i, row.At(n))
@@ -112,11 +110,14 @@ func (f *Factor) SolveT(b linalg.Matrix) {
 // Solve replaces B by R⁻¹B.
 func (f *Factor) Solve(b linalg.Matrix) {
 	solveDense(f.Dense, b, f.Diagonal.Len(), false)
-	for i := f.Diagonal.Len() - 1; i >= 0 && f.Head.Len() > 0; i-- {
+	for i := f.Diagonal.Len() - 1; i >= f.independent; i-- {
 		index, values := f.row(i)
-		if b.AddRowsAt(i, -1, &b, index, values); i >= f.independent {
-			b.Row(i).Scale(f.reciprocals.At(i))
-		}
+		b.AddRowsAt(i, -1, &b, index, values)
+		b.Row(i).Scale(f.reciprocals.At(i))
+	}
+	for i := 0; i < f.independent && f.Head.Len() > 0; i++ {
+		index, values := f.row(i)
+		b.AddRowsAt(i, -1, &b, index, values)
 	}
 	b.Band(0, f.independent).ScaleRows(f.reciprocals)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/parallel"
 )
 
 // Inverse is as much of the inverse of a bordered matrix as variances need:
@@ -23,17 +24,19 @@ type Inverse struct {
 func (f *Bordered) Inverse(a linalg.Arithmetic) *Inverse {
 	s := &Inverse{Upper: Upper{f.Pattern, a.Copy(f.reciprocals), a.Vector(f.Head.Len()), a.Inverse(linalg.Factor{Matrix: f.Dense})}, factor: f.Factor}
 	s.Diagonal.Mul(f.reciprocals)
-	var scratch entries
-	for i := f.Diagonal.Len() - 1; i >= 0; i-- {
-		at, r := f.row(i)
-		if len(at) == 0 {
-			continue
+	rows := func(a linalg.Arithmetic, from, to int) {
+		var scratch entries
+		for i := to - 1; i >= from; i-- {
+			if at, r := f.row(i); len(at) > 0 {
+				_, product := s.row(i)
+				s.multiply(a, product, at, r, &scratch)
+				s.Diagonal.Set(i, s.Diagonal.At(i).Mul(product.Dot(r).Add(dd.Of(1))))
+				product.Scale(f.reciprocals.At(i).Neg())
+			}
 		}
-		_, product := s.row(i)
-		s.multiply(a, product, at, r, &scratch)
-		s.Diagonal.Set(i, s.Diagonal.At(i).Mul(product.Dot(r).Add(dd.Of(1))))
-		product.Scale(f.reciprocals.At(i).Neg())
 	}
+	rows(a, f.independent, f.Diagonal.Len())
+	parallel.Blocks(f.independent, 1+f.independent/64, 4*scalarCost*float64(f.Head.Len()), func(from, to int) { rows(f.Dense.Arithmetic(), from, to) })
 	q := f.Corner.Rows
 	if s.V = a.Matrix(f.Size(), q); q > 0 {
 		s.V.Band(f.Side(), f.Size()).AddDiagonal(dd.Of(1))
@@ -52,7 +55,7 @@ func (s *Inverse) multiply(a linalg.Arithmetic, y linalg.Vector, at []int32, x l
 		if k+1 < n {
 			row := scratch.values.Slice(0, n-k-1)
 			if int(i) >= h {
-				row.SetGathered(s.tailRow(int(i)), scratch.fromTail(at[k+1:], h))
+				row.SetGatheredFrom(s.tailRow(int(i)), at[k+1:], h)
 			} else if index, values := s.row(int(i)); locate(scratch.spare, index, at[k+1:]) {
 				row.SetGathered(values, scratch.spare[:n-k-1])
 			} else {
@@ -66,25 +69,29 @@ func (s *Inverse) multiply(a linalg.Arithmetic, y linalg.Vector, at []int32, x l
 	return true
 }
 
-// Each visits the elements of the whole inverse that lie on the pattern or in the corner, by position.
-func (s *Inverse) Each(visit func(i, j int, value dd.Float)) {
-	h, side := s.Diagonal.Len(), s.Side()
-	a := s.V.Arithmetic().Borrow()
-	defer a.Release()
+// EachRow visits the elements of the whole inverse that lie on the pattern or in the corner, by
+// position: the diagonal of each row, and the rest of it in float64. The slices are reused.
+func (s *Inverse) EachRow(visit func(i int, diagonal dd.Float, at []int32, values []float64)) {
+	h, side, a := s.Diagonal.Len(), s.Side(), linalg.Float64
+	all, buffer := linalg.Sequence(h, s.V.Rows), a.Floats(s.V.Rows-h)
 	for i := range h {
-		visit(i, i, s.WholeDiagonalAt(i))
 		at, values := s.row(i)
+		buffer = append(buffer[:0], values.Hi...)
 		for k, j := range at {
-			visit(i, int(j), values.At(k).Add(s.V.Row(i).Dot(s.V.Row(int(j)))))
+			buffer[k] += linalg.Of(s.V.Row(i).Hi).Dot(s.V.Row(int(j))).Hi
 		}
+		visit(i, s.WholeDiagonalAt(i), at, buffer)
 	}
-	rest, v := a.Matrix(s.V.Rows-h, s.V.Rows-h), a.Transposed(s.V.Band(h, s.V.Rows))
-	rest.AddSymmetric(1, v, v)
-	rest.View(0, 0, side-h, side-h).AddUpper(dd.Of(1), s.Dense)
-	for i := range rest.Rows {
-		for j := i; j < rest.Rows; j++ {
-			visit(h+i, h+j, rest.At(i, j))
+	v := a.Transposed(s.V.Band(h, s.V.Rows))
+	for i := h; i < s.V.Rows; i++ {
+		row := linalg.Of(buffer[:s.V.Rows-i-1])
+		if row.Clear(); i < side {
+			copy(row.Hi, s.Dense.Upper(i - h).Hi[1:])
 		}
+		if v.Rows > 0 && row.Len() > 0 {
+			row.Column().AddTProduct(1, v.View(0, i+1-h, v.Rows, row.Len()), s.V.Row(i).Column())
+		}
+		visit(i, s.WholeDiagonalAt(i), all[i+1-h:], row.Hi)
 	}
 }
 

@@ -1,12 +1,10 @@
 package sparse
 
 import (
-	"runtime"
 	"slices"
 
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/linalg"
-	"github.com/blr/blr/internal/parallel"
 )
 
 // Upper is an upper triangle on a Pattern: of a symmetric matrix, of its factor, or of its inverse.
@@ -91,77 +89,35 @@ func (e *entries) reserve(a linalg.Arithmetic, n int) {
 // set keeps the elements of a row that have a position, in order of position.
 func (e *entries) set(a linalg.Arithmetic, position, index []int32, values linalg.Vector) {
 	e.reserve(a, len(index))
-	from, sorted := e.spare[:0], true
+	e.at = e.at[:place(e.at[:len(index)], e.values, position, index, values)]
+}
+
+// place stores the elements of a row that have a position, in order of position, and returns how many.
+func place(at []int32, out linalg.Vector, position, index []int32, values linalg.Vector) (n int) {
+	const short = 32 // up to this length, inserting each in its place beats a sort
+	if len(index) > short && !slices.IsSortedFunc(index, func(j, k int32) int { return int(position[j] - position[k]) }) {
+		order := linalg.Sequence(0, len(index))
+		slices.SortFunc(order, func(k, l int32) int { return int(position[index[k]] - position[index[l]]) })
+		for _, k := range order {
+			if at[n] = position[index[k]]; at[n] >= 0 {
+				out.Set(n, values.At(int(k)))
+				n++
+			}
+		}
+		return n
+	}
 	for k, j := range index {
-		if position[j] >= 0 {
-			sorted = sorted && (len(from) == 0 || position[index[from[len(from)-1]]] < position[j])
-			from = append(from, int32(k))
-		}
-	}
-	if !sorted {
-		slices.SortFunc(from, func(k, l int32) int { return int(position[index[k]] - position[index[l]]) })
-	}
-	for _, k := range from {
-		e.at = append(e.at, position[index[k]])
-	}
-	if e.values.Precise() && !values.Precise() {
-		clear(e.values.Lo()[:len(from)])
-	}
-	e.values.SetGathered(values, from)
-}
-
-// fromTail returns positions in the tail as indices of Dense. The result lasts until the next call.
-func (e *entries) fromTail(at []int32, head int) []int32 {
-	if head == 0 {
-		return at
-	}
-	for k, i := range at {
-		e.spare[k] = i - int32(head)
-	}
-	return e.spare[:len(at)]
-}
-
-// AddGram adds XᵀWX to u, which is double-double. Nil weights are all ones.
-func (u *Upper) AddGram(x *Matrix, weights []float64) {
-	// Each part of the result is summed in the order of the rows, whichever core takes it.
-	work := float64(x.Len()) * float64(x.Len()) / float64(x.Rows()) * denseAdvantage
-	parts := min(runtime.GOMAXPROCS(0), 1+x.Len()/x.Rows()/2)
-	parallel.For(parts, work, func(part int) {
-		var e entries
-		for i := range x.Rows() {
-			w := dd.Of(1)
-			if weights != nil {
-				w.Hi = weights[i]
-			}
-			if index, values := x.Row(i); w.Hi > 0 && len(index) > 0 {
-				e.set(linalg.DoubleDouble, u.Position, index, values)
-				u.addOuter(&e, w, part, parts)
-			}
-		}
-	})
-}
-
-// addOuter adds w·eeᵀ to the rows of u that belong to one part.
-func (u *Upper) addOuter(e *entries, w dd.Float, part, parts int) {
-	const run = 64 // rows that stay together, so that cores share no cache line
-	h, n := u.Diagonal.Len(), len(e.at)
-	for k, i := range e.at {
-		if parts > 1 && uint32(i/run)%uint32(parts) != uint32(part) {
+		to := position[j]
+		if to < 0 {
 			continue
 		}
-		alpha := e.values.At(k)
-		if w.Hi != 1 {
-			alpha = alpha.Mul(w)
+		slot := n
+		for ; slot > 0 && at[slot-1] > to; slot-- {
+			at[slot] = at[slot-1]
+			out.Set(slot, out.At(slot-1))
 		}
-		if int(i) >= h {
-			u.tailRow(int(i)).AddAt(e.fromTail(e.at[k:], h), alpha, e.values.Slice(k, n))
-			continue
-		}
-		u.Diagonal.AddAt(e.at[k:k+1], alpha, e.values.Slice(k, n))
-		if k+1 < n {
-			index, values := u.row(int(i))
-			locate(e.spare, index, e.at[k+1:])
-			values.AddAt(e.spare[:n-k-1], alpha, e.values.Slice(k+1, n))
-		}
+		at[slot], n = to, n+1
+		out.Set(slot, values.At(k))
 	}
+	return n
 }

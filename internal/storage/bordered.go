@@ -163,10 +163,17 @@ func (f *sparseFactor) LogDet(unit float64) float64 {
 	return 2 * sum.Value()
 }
 
-func (f *sparseFactor) EachInverse(_ linalg.Arithmetic, visit func(i, j int, value dd.Float)) bool {
-	f.inverse().Each(func(i, j int, value dd.Float) {
-		if j < len(f.columns) {
-			visit(int(f.columns[i]), int(f.columns[j]), value)
+func (f *sparseFactor) EachInverse(_ linalg.Arithmetic, visit RowVisitor) bool {
+	var columns []int32
+	f.inverse().EachRow(func(i int, diagonal dd.Float, at []int32, values []float64) {
+		columns = columns[:0]
+		for _, j := range at {
+			if int(j) < len(f.columns) { // the intercept comes last, and is no part of A
+				columns = append(columns, f.columns[j])
+			}
+		}
+		if i < len(f.columns) {
+			visit(int(f.columns[i]), diagonal, columns, values)
 		}
 	})
 	return f.r.Head.Rows() == 0

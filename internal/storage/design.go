@@ -162,7 +162,7 @@ func (d *Design) Gram(a linalg.Arithmetic, from, to int, scale linalg.Vector) li
 					alpha = alpha.Mul(scale.At(int(j))).Mul(scale.At(int(j)))
 				}
 				rows, column := d.xT.Row(int(j))
-				gram.Row(i).AddAt(rows, alpha, column)
+				gram.Row(i).AddAt(rows, 0, alpha, column)
 			}
 		}
 	})

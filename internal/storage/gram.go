@@ -37,14 +37,18 @@ type Cholesky interface {
 	Cost() float64
 	// LogDet returns the logarithm of the determinant of A/unit.
 	LogDet(unit float64) float64
-	// EachInverse visits elements of one triangle of A⁻¹, and reports whether that was all of them.
-	EachInverse(a linalg.Arithmetic, visit func(i, j int, value dd.Float)) bool
+	// EachInverse visits each row of one triangle of A⁻¹: its diagonal, and other elements with
+	// their columns. It reports whether that was all of them.
+	EachInverse(a linalg.Arithmetic, visit RowVisitor) bool
 	// Triangle returns R, if it is dense.
 	Triangle() (linalg.Factor, bool)
 	// Shortcuts returns nil for a dense factor.
 	Shortcuts() Shortcuts
 	Save(r *format.Posterior)
 }
+
+// RowVisitor takes part of row i of a symmetric matrix, and must not keep the slices.
+type RowVisitor func(i int, diagonal dd.Float, columns []int32, values []float64)
 
 // Shortcuts find variances at the cost of the non-zeros. A variance that they cannot give to eight
 // digits is NaN.
@@ -137,13 +141,10 @@ func (d *Dense) Cost() float64 { return float64(d.R.Rows) * float64(d.R.Rows) }
 func (d *Dense) LogDet(unit float64) float64 { return d.R.LogDet(unit) }
 
 // EachInverse implements Cholesky.
-func (d *Dense) EachInverse(a linalg.Arithmetic, visit func(i, j int, value dd.Float)) bool {
-	inverse := a.Inverse(d.R)
+func (d *Dense) EachInverse(a linalg.Arithmetic, visit RowVisitor) bool {
+	inverse, columns := a.Inverse(d.R), linalg.Sequence(0, d.R.Rows)
 	for i := range inverse.Rows {
-		visit(i, i, inverse.At(i, i))
-		for k, value := range inverse.Upper(i).Hi[1:] {
-			visit(i, i+1+k, dd.Of(value))
-		}
+		visit(i, inverse.At(i, i), columns[i+1:], inverse.Upper(i).Hi[1:])
 	}
 	return true
 }

@@ -147,7 +147,7 @@ func (d *Design) ProjectRows(a linalg.Arithmetic, rows *sparse.Matrix, t *data.T
 			}
 			square = square.Add(alpha.Mul(values.At(k).Sub(mean).Sub(mean)))
 			at, column := d.xT.Row(int(j))
-			products.Row(i).AddAt(at, alpha, column)
+			products.Row(i).AddAt(at, 0, alpha, column)
 		}
 		out.Squares.Set(i, square)
 	}

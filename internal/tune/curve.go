@@ -27,6 +27,7 @@ type curve struct {
 	pivots, carries   []float64 // a row's pivot, and what it takes from the diagonal of the row above
 	residual          float64   // the penalized RSS at the floor, for tall data
 	rounding          float64   // of the same
+	placeholders      float64
 
 	// The right-hand side is a multiple of the first unit vector, unless the reduction is shared.
 	rhs, offDiagonal []float64
@@ -57,6 +58,7 @@ func (c *curve) reduce(a linalg.Arithmetic, r *regression) ending {
 		return found
 	}
 	c.sizes, c.wide, c.total, c.unit = r.sizes, r.Wide, r.total.Hi, powerOfTwo(r.trace)
+	c.placeholders = float64(r.placeholders)
 	r.Gram.ScaleUpper(dd.Of(1 / c.unit))
 	size := max(c.response, accuracy.Underflow)
 	scale := dd.Of(size).Sqrt().Inv()
@@ -131,12 +133,20 @@ func (c *curve) at(ridge float64) trial {
 		t.rss, growth = max(0, c.total-form/c.unit), -formSlope/c.unit
 	}
 	t.variance, _ = c.noise.Posterior(t.rss, c.df)
-	t.push = (float64(len(c.pivots)) - ridge*t.inverse) / 2
+	if c.placeholders > 0 {
+		t.inverse -= c.placeholders / (c.largest/c.unit + ridge)
+	}
+	t.push = c.edf(t) / 2
 	if c.balanced {
 		t.push += 2*c.share(ridge) - 1
 	}
 	t.slope = t.push - ridge*growth/t.variance/2
 	return t
+}
+
+// edf returns the effective number of coefficients.
+func (c *curve) edf(t trial) float64 {
+	return float64(len(c.pivots)) - c.placeholders - t.ridge*t.inverse
 }
 
 // share returns h = s/(s + σ²), where s is the prior variance of x·θ averaged over the rows.
@@ -154,6 +164,9 @@ func (c *curve) objective(t trial) float64 {
 		released = c.carries[i] * (raise / (c.pivots[i] + raise))
 	}
 	value := c.noise.LogDensity(max(t.rss+c.rounding, accuracy.Underflow), c.df) - logDet.Value()/2
+	if c.placeholders > 0 {
+		value += c.placeholders * math.Log1p(c.largest/c.unit/t.ridge) / 2
+	}
 	if c.balanced {
 		value += math.Log(c.odds(t.ridge) * c.share(t.ridge) * c.share(t.ridge))
 	}

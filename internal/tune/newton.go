@@ -16,11 +16,11 @@ const (
 	longestStep             = 4
 	// Convergence is superlinear, so that after a step as short as lastStep the next would be of
 	// about its square. A search that only finds a start for another ends at roughStep.
-	lastStep, roughStep = 5e-5, 0.3
+	lastStep, roughStep = 1e-3, 0.3
 	// Where the objective is flat in some direction, the search ends once it expects to gain this little.
-	lastGain = 1e-11
+	lastGain = 1e-9
 	// An eigenvalue of the scaled Hessian counts as at least this share of the largest.
-	leastCurvature = 1e-7
+	leastCurvature = 1e-10
 	// A step this short tells how wrong an inexact Hessian is, and not how it changes.
 	secantStep = 0.5
 
@@ -38,7 +38,8 @@ const (
 // search starts from the balanced one's answer.
 func (s *Search) newton(blocks []int, start fit.Ridges) outcome {
 	p := s.System.Untuned()
-	o := &objective{s, blocks, start.Extra}
+	o := &objective{s, blocks, start.Extra, p.Arith.Borrow()}
+	defer o.memory.Release()
 	x := o.at(o.start(start), func(*point) bool { return true })
 	if x == nil {
 		return outcome{ending: unresolved}
@@ -47,9 +48,9 @@ func (s *Search) newton(blocks []int, start fit.Ridges) outcome {
 		x, _, _ = o.climb(x, true, roughStep)
 	}
 	x, t, ending := o.climb(x, s.Balanced, lastStep)
-	out, edf := outcome{ending: ending, rss: x.rss}, floats.Sum(x.edf)
+	out := outcome{ending: ending, rss: x.rss}
 	if x.shrinkage < unshrunk {
-		out.rank = edf
+		out.rank = floats.Sum(x.edf)
 	}
 	capped := false
 	for i := range t {
@@ -60,7 +61,7 @@ func (s *Search) newton(blocks []int, start fit.Ridges) outcome {
 	exact := x.rss <= zeroShare*s.Response.Total.Hi
 	switch {
 	case ending != found:
-	case p.Noise.Reference() && (exact && (capped || len(p.L.Flat) > 0) || !s.Balanced && s.df-edf < leastResidualDF):
+	case p.Noise.Reference() && exact && (capped || len(p.L.Flat) > 0):
 		out.ending = zeroNoise
 	case capped:
 		out.ending = unresolved
@@ -97,6 +98,11 @@ func (o *objective) ceiling(i int) float64 {
 	return math.Log(mostSignal / o.System.Untuned().Signal[o.blocks[i]])
 }
 
+// interpolates reports whether the blocks have taken every row, and left none for noise without a prior.
+func (o *objective) interpolates(x *point) bool {
+	return o.System.Untuned().Noise.Reference() && o.df-floats.Sum(x.edf) < leastResidualDF
+}
+
 // resting reports whether block i has all but no variance, and would have none.
 func (x *point) resting(i int) bool {
 	return x.edf[i] <= 2*restingEDF && x.gradient[i] <= restingEDF*restingEDF
@@ -108,8 +114,12 @@ func (o *objective) climb(x *point, balanced bool, tolerance float64) (*point, [
 	failures := 0
 	for range mostSteps {
 		step, gain := o.step(x, last, balanced)
-		if floats.Norm(step, math.Inf(1)) <= tolerance || gain <= lastGain {
-			if gain <= lastGain && floats.Norm(step, math.Inf(1)) > roughStep {
+		if !balanced && o.interpolates(x) {
+			return x, x.t, zeroNoise
+		}
+		// A gain that is lost in the rounding cannot be told from none.
+		if length := floats.Norm(step, math.Inf(1)); length <= tolerance || gain <= max(lastGain, x.rounding) {
+			if length > roughStep {
 				clear(step)
 			}
 			return x, floats.AddTo(step, step, x.t), found
@@ -128,10 +138,7 @@ func (o *objective) climb(x *point, balanced bool, tolerance float64) (*point, [
 			}
 			floats.Scale(0.5, step)
 		}
-		// A gain that is lost in the rounding cannot be told from none, and nor could the next.
-		if last, x = x, next; gain <= x.rounding && x.rounding > faintEDF {
-			return x, slices.Clone(x.t), found
-		}
+		last, x = x, next
 	}
 	return x, x.t, unconverged
 }
@@ -147,7 +154,7 @@ func (o *objective) step(x, last *point, balanced bool) (step []float64, gain fl
 	for i, g := range gradient.RawVector().Data {
 		switch information := x.information.At(i, i); {
 		case x.t[i] >= o.ceiling(i) && g > 0:
-		case balanced || x.edf[i] >= faintEDF:
+		case balanced || x.edf[i] >= faintEDF || !x.resting(i) && math.Abs(g) < information/2: // or near its maximum
 			free = append(free, i)
 		case x.resting(i):
 		case g > 0 && information <= 0:

@@ -17,6 +17,7 @@ type objective struct {
 	*Search
 	blocks []int
 	extra  []fit.Extra
+	memory linalg.Arithmetic // which each evaluation reuses
 }
 
 // point is the objective at one t.
@@ -42,8 +43,8 @@ func (o *objective) ridges(t []float64) fit.Ridges {
 
 // at returns the point at t, or nil if rounding hides it. It has derivatives only if wanted says so.
 func (o *objective) at(t []float64, wanted func(*point) bool) *point {
-	a := o.System.Untuned().Arith.Borrow()
-	defer a.Release()
+	a := o.memory
+	defer a.Reset()
 	f := o.System.Factorize(a, o.ridges(t), false)
 	p := f.Base()
 	if !(p.RelErrBound <= accuracy.Resolution) {
@@ -170,4 +171,17 @@ func (o *objective) derivatives(x *point, balanced bool) (*mat.VecDense, *mat.Sy
 		curvature.SymRankOne(curvature, power-2*h*h, mat.NewVecDense(n, shares))
 	}
 	return gradient, curvature
+}
+
+// Objective returns the function that Newton's method maximises, with its gradient and the negative
+// of its Hessian. The forms lie above this package, so it is exported for their tests.
+func (s *Search) Objective(extra []fit.Extra) func(t []float64) (float64, *mat.VecDense, *mat.SymDense) {
+	p := s.System.Untuned()
+	s.df = p.ResidualDF()
+	o := &objective{s, active(p), extra, p.Arith.Borrow()}
+	return func(t []float64) (float64, *mat.VecDense, *mat.SymDense) {
+		x := o.at(t, func(*point) bool { return true })
+		gradient, curvature := o.derivatives(x, s.Balanced)
+		return o.value(x, s.Balanced), gradient, curvature
+	}
 }

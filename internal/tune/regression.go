@@ -18,6 +18,9 @@ type regression struct {
 	rhs   linalg.Vector // r if Wide, or else Zᵀr
 	total dd.Float      // rᵀr
 	blur  float64       // the relative error that integrate left
+	// Integrating out each flat column leaves an eigenvalue of zero, whose rounding would swamp a
+	// small ridge. That many are set to the largest of the diagonal instead, and then not counted.
+	placeholders int
 }
 
 // sizes describe the Gram matrix over the columns that are not flat.
@@ -69,7 +72,7 @@ func (r *regression) integrate(a linalg.Arithmetic, p *fit.Problem, extra []fit.
 		columns[k] = e.Column
 		precisions.Set(k, dd.Of(e.Variance).Inv())
 	}
-	switch {
+	switch r.placeholders = len(p.L.Flat); {
 	case precisions.Len() == 0:
 	case r.Wide:
 		r.whiten(a, columns, precisions, p.L.Flat)
@@ -102,6 +105,7 @@ func (r *regression) eliminate(a linalg.Arithmetic, columns []int32, precisions 
 		rows.SetColumn(int(j), a.Vector(rows.Rows))
 		r.Gram.SetColumn(int(j), a.Vector(int(j)))
 		r.Gram.Upper(int(j)).Clear()
+		r.Gram.Set(int(j), int(j), dd.Of(r.largest))
 	}
 	r.Gram.AddSymmetric(-1, rows, rows)
 	r.rhs.Column().AddTProduct(-1, rows, rhs.Column())
@@ -139,6 +143,8 @@ func (r *regression) whiten(a linalg.Arithmetic, columns []int32, precisions lin
 			along.AddProduct(1, basis, m)
 			m.AddTProduct(-1, basis, along)
 		})
+		basis.Flat().Scale(dd.Of(r.largest).Sqrt())
+		r.Gram.AddSymmetric(1, basis, basis)
 	}
 	r.total = r.rhs.Dot(r.rhs)
 }

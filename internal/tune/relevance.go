@@ -30,7 +30,7 @@ const (
 
 // Relevance gives a variance of its own to each of the columns that repays its price, starting from
 // the result at the best ridges. It alternates between choosing them and retuning the blocks.
-func (s *Search) Relevance(r *fit.Result, columns []int32, solve func(fit.Ridges) (*fit.Result, error)) (*fit.Result, error) {
+func (s *Search) Relevance(r *fit.Result, columns []int32, solve Solver) (*fit.Result, error) {
 	if len(columns) == 0 || r.Exact {
 		return r, nil
 	}
@@ -47,7 +47,7 @@ func (s *Search) Relevance(r *fit.Result, columns []int32, solve func(fit.Ridges
 		ridges, err := s.from(fit.Ridges{Ridge: r.Ridge, Factors: r.Factors, Extra: extra})
 		var next *fit.Result
 		if err == nil {
-			next, err = solve(ridges)
+			next, err = solve(ridges, false)
 		}
 		if errors.Is(err, fault.ErrIllConditioned) && r.Arith.Precise() {
 			break // as an exact fit's variances grow, the last round that keeps its digits is the answer

@@ -95,11 +95,10 @@ func (c *curve) search(a linalg.Arithmetic) (trial, ending) {
 
 // rank returns the effective number of columns, or zero if a smaller ridge would raise it.
 func (c *curve) rank(t trial) float64 {
-	edf := func(t trial) float64 { return float64(len(c.pivots)) - t.ridge*t.inverse }
-	if edf(c.at(max(c.floor, t.ridge/levelSpan)))-edf(t) > unshrunk {
+	if c.edf(c.at(max(c.floor, t.ridge/levelSpan)))-c.edf(t) > unshrunk {
 		return 0
 	}
-	return edf(t)
+	return c.edf(t)
 }
 
 // maximum returns the best of the local maxima and the ends of the range.

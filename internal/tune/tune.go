@@ -5,6 +5,7 @@
 package tune
 
 import (
+	"errors"
 	"math"
 
 	"github.com/blr/blr/internal/accuracy"
@@ -25,7 +26,8 @@ type Search struct {
 	// Shared, if not nil, is the reduction that a scan starts from.
 	Shared *Reduction
 
-	df float64 // the residual degrees of freedom, less any rows that are copies
+	df    float64 // the residual degrees of freedom, less any rows that are copies
+	close bool    // the best fit leaves next to nothing of the response
 }
 
 // ending says how a search ended.
@@ -46,8 +48,25 @@ type outcome struct {
 	rank float64 // of the columns, if the ridge is too small to shrink any of them; otherwise zero
 }
 
-// Ridges returns the best ridges. Where the noise is zero, they are the least that can safely be fitted.
-func (s *Search) Ridges() (fit.Ridges, error) { return s.from(fit.Ridges{}) }
+// Solver returns the result at some ridges. If last is true, the system will not be used again.
+type Solver func(r fit.Ridges, last bool) (*fit.Result, error)
+
+// Tune returns the result at the best ridges. Where the fit is all but exact, and those would lose
+// its digits, they are raised to about the least that keep them.
+func (s *Search) Tune(solve Solver) (*fit.Result, error) {
+	const raise, mostRaises = 100, 12 // which span every ridge that double-double can tell apart
+	ridges, err := s.from(fit.Ridges{})
+	if err != nil {
+		return nil, err
+	}
+	adjustable := s.close && s.Balanced && s.System.Untuned().Arith.Precise()
+	r, err := solve(ridges, !adjustable)
+	for k := 0; k < mostRaises && adjustable && errors.Is(err, fault.ErrIllConditioned); k++ {
+		ridges.Ridge.Hi *= raise
+		r, err = solve(ridges, false)
+	}
+	return r, err
+}
 
 // from holds any extra variances as they are, and starts from the rest if they are set.
 func (s *Search) from(start fit.Ridges) (fit.Ridges, error) {
@@ -63,7 +82,7 @@ func (s *Search) from(start fit.Ridges) (fit.Ridges, error) {
 		s.df = honest
 		best = s.maximize(start)
 	}
-	switch {
+	switch s.close = best.rss <= zeroShare*s.Response.Total.Hi; {
 	case best.ending == outOfRange:
 		return start, fault.Range("x, times the prior's standard deviations,")
 	case best.ending == unresolved:
