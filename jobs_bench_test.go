@@ -4,9 +4,12 @@ package blr_test
 // simulate the same kinds of data.
 
 import (
+	"encoding/csv"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"strconv"
 	"testing"
 
 	"gonum.org/v1/gonum/blas"
@@ -15,6 +18,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/blr/blr"
+	"github.com/blr/blr/terms"
 )
 
 func jobSeries(n int, next func() float64) []float64 {
@@ -104,6 +108,66 @@ func gonumRound(p int) func(x []float64, y float64) {
 		}
 		blas64.Trsv(blas.NoTrans, chol.RawU().(*mat.TriDense).RawTriangular(), z.RawVector())
 		z.AddVec(z, mean)
+	}
+}
+
+// BenchmarkJobRatings fits three crossed groups to lme4's InstEval data.
+func BenchmarkJobRatings(b *testing.B) {
+	name := os.Getenv("BLR_RATINGS")
+	if name == "" {
+		b.Skip("BLR_RATINGS must name a CSV file with columns s, d, dept, service and y; bench/run makes one")
+	}
+	file := must(os.Open(name))
+	records, table := must(csv.NewReader(file).ReadAll()), terms.Table{}
+	must(0, file.Close())
+	for j, heading := range records[0] {
+		var column []int
+		for _, record := range records[1:] {
+			column = append(column, must(strconv.Atoi(record[j])))
+		}
+		table[heading] = column
+	}
+	m := terms.Model{Response: "y", REML: true, Terms: []terms.Term{terms.Fixed("service"), terms.Group("s"), terms.Group("d"), terms.Group("dept")}}
+	repeat(func() { must(m.Fit(table)) })(b)
+}
+
+func BenchmarkJobGroups(b *testing.B) { groupsJob(b, 0, terms.Fixed("x"), terms.Group("g")) }
+
+func BenchmarkJobSlopes(b *testing.B) {
+	groupsJob(b, 0.5, terms.Fixed("x"), terms.Group("g"), terms.Group("g").By("x"))
+}
+
+func groupsJob(b *testing.B, slopeSD float64, list ...terms.Term) {
+	const n, levels = 1_000_000, 100_000
+	b.Run(fmt.Sprintf("%dx%d", n, levels), func(b *testing.B) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		effects, slopes := jobSeries(levels, rng.NormFloat64), jobSeries(levels, rng.NormFloat64)
+		g, x, y := make([]int, n), jobSeries(n, rng.NormFloat64), jobSeries(n, rng.NormFloat64)
+		for i := range g {
+			g[i] = rng.IntN(levels)
+			y[i] += effects[g[i]] + (1+slopeSD*slopes[g[i]])*x[i]
+		}
+		m, table := terms.Model{Response: "y", Terms: list, REML: true}, terms.Table{"g": g, "x": x, "y": y}
+		repeat(func() { must(m.Fit(table)) })(b)
+	})
+}
+
+func BenchmarkJobSmooths(b *testing.B) {
+	const smooths = 8
+	for _, n := range []int{1000, 1_000_000} {
+		b.Run(fmt.Sprintf("%dx%d", n, smooths), func(b *testing.B) {
+			rng := rand.New(rand.NewPCG(1, 2))
+			y := jobSeries(n, rng.NormFloat64)
+			m, table := terms.Model{Response: "y"}, terms.Table{"y": y}
+			for k := 1; k <= smooths; k++ {
+				name, x := fmt.Sprint("x", k), jobSeries(n, rng.Float64)
+				for i := range y {
+					y[i] += math.Sin(float64(k) * x[i])
+				}
+				table[name], m.Terms = x, append(m.Terms, terms.Smooth(name))
+			}
+			repeat(func() { must(m.Fit(table)) })(b)
+		})
 	}
 }
 
