@@ -10,6 +10,7 @@ import (
 
 	"github.com/blr/blr"
 	"github.com/blr/blr/basis"
+	"github.com/blr/blr/terms"
 )
 
 // Beam moves an element or a side input by its schema, which by default skips unexported fields
@@ -22,8 +23,10 @@ func init() {
 	registerOpaque[blr.Covariance]()
 	registerOpaque[blr.Correlation]()
 	registerOpaque[basis.Basis]()
+	registerOpaque[terms.Fit]()
 	beam.RegisterType(reflect.TypeFor[blr.Model]())
 	beam.RegisterType(reflect.TypeFor[blr.Validation]())
+	beam.RegisterType(reflect.TypeFor[terms.Model]())
 }
 
 // marshaler is a pointer to a T that has a binary encoding.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/blr/blr"
 	"github.com/blr/blr/basis"
+	"github.com/blr/blr/terms"
 )
 
 func must[T any](v T, err error) T {
@@ -23,9 +24,10 @@ func must[T any](v T, err error) T {
 }
 
 var (
-	someX = mat.NewDense(6, 2, []float64{1, 2, 3, 1, 0, 5, 2, 2, 7, 1, 4, 4})
-	someY = []float64{1, 3, 2, 5, 4, 6}
-	probe = []float64{1.5, 2.5}
+	someX     = mat.NewDense(6, 2, []float64{1, 2, 3, 1, 0, 5, 2, 2, 7, 1, 4, 4})
+	someY     = []float64{1, 3, 2, 5, 4, 6}
+	someTable = terms.Table{"x": mat.Col(nil, 0, someX), "g": []string{"a", "b", "a", "c", "c", "b"}, "y": someY}
+	probe     = []float64{1.5, 2.5}
 )
 
 // cargo has every type that must travel, as a field.
@@ -38,6 +40,8 @@ type cargo struct {
 	Correlation blr.Correlation
 	Validation  blr.Validation
 	Basis       basis.Basis
+	Terms       terms.Model
+	Fit         terms.Fit
 }
 
 // nested has them behind pointers and in containers, and some that are not set.
@@ -57,10 +61,12 @@ func load() cargo {
 	stream := must(blr.NewStream(m, 2))
 	must(0, stream.AddRows(someX, someY, nil))
 	m.NoiseCorr, m.Form, m.Tuning = blr.Serial(0.4), blr.WoodburyForm, blr.TuneScale
+	named := terms.Model{Response: "y", Terms: []terms.Term{terms.Fixed("x"), terms.Group("g")}}
 	return cargo{
 		*must(m.Fit(someX, someY, nil)), *stream.Summary(), *stream, m, cov, m.NoiseCorr,
 		*must(m.LeaveOneOut(someX, someY, []float64{1, 2, 0, 1, 1, 1})),
 		basis.Concat(basis.Linear(2), basis.BSpline(5, 3, 0, 4).On(1)),
+		named, *must(named.Fit(someTable)),
 	}
 }
 
@@ -84,6 +90,10 @@ func use(value any) string {
 		return show(v.Predictions, v.RMSE, v.Coverage(0.5), v.Coverage(0.9))
 	case basis.Basis:
 		return show(must(v.Row(nil, probe)))
+	case terms.Model:
+		return use(must(v.Fit(someTable)))
+	case terms.Fit:
+		return show(must(v.Predict(someTable)))
 	case cargo:
 		text := ""
 		for _, field := range reflect.ValueOf(v).Fields() {
