@@ -2,6 +2,7 @@ package terms
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/blr/blr"
@@ -82,10 +83,13 @@ func (p *part) name(k int) string {
 	if p.shape == (gap{}) {
 		return p.input.name + "[" + frame.MissingLevel + "]"
 	}
+	if p.grouping == nil {
+		return frame.CellName(p.named, nil, nil, 0)
+	}
 	if p.kept != nil {
 		k = int(p.kept[k])
 	}
-	return p.grouping.name(p.named, k)
+	return frame.CellName(p.named, p.grouping.columns, p.grouping.levels, k)
 }
 
 // name returns the name of column j of the matrix, or else of its term.
@@ -138,7 +142,10 @@ func (d *design) newBlock(p *part) blr.Block {
 func (d *design) partName(p *part) string {
 	term := d.terms[p.term]
 	c, isCurve := p.shape.(*curve)
+	w, isWaves := p.shape.(*waves)
 	switch {
+	case isWaves:
+		return fmt.Sprintf("%v harmonics %d-%d", term, w.first, w.last)
 	case isCurve && c.kind == drift:
 		return term.String() + " slope"
 	case isCurve && c.kind == walk:

@@ -185,15 +185,15 @@ const (
 
 func codeShape(c *wire.Codec, s *shape) {
 	var (
-		kind, count int
-		period      float64
-		saved       curve
+		kind, first, last int
+		period            float64
+		saved             curve
 	)
 	switch s := (*s).(type) {
 	case gap:
 		kind = savedGap
 	case *waves:
-		kind, period, count = savedWaves, s.period, len(s.amplitudes)
+		kind, period, first, last = savedWaves, s.period, s.first, s.last
 	case *curve:
 		kind, saved = savedCurve, *s
 	}
@@ -203,8 +203,10 @@ func codeShape(c *wire.Codec, s *shape) {
 		read = gap{}
 	case savedWaves:
 		c.Float(&period)
-		if wire.Int(c, &count, harmonics); c.Require(period > 0 && count > 0, "season") {
-			read = newWaves(period, count)
+		wire.Int(c, &first, harmonics)
+		wire.Int(c, &last, harmonics)
+		if c.Require(period > 0 && 0 < first && first <= last, "season") {
+			read = newWaves(period, first, last)
 		}
 	case savedCurve:
 		codeCurve(c, &saved)

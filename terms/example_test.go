@@ -50,10 +50,10 @@ func Example() {
 	// Output:
 	// Price: 300 rows, noise sd 8.037
 	//
-	// coefficient   mean       se   2.5%  97.5%
-	// (intercept)    319     13.1  293.3  344.8
-	// Area          1.66  0.01372  1.633  1.687
-	// Lift[true]   14.66    1.001  12.69  16.63
+	// coefficient    mean       se    2.5%   97.5%
+	// (intercept)     319     13.1   293.3   344.8
+	// Area         1.6601  0.01372  1.6331  1.6871
+	// Lift[true]    14.66    1.001   12.69   16.63
 	//
 	// term             sd  effective  size
 	// Smooth(Area)  6.063        4.6    11

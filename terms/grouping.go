@@ -2,7 +2,6 @@ package terms
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/blr/blr/internal/frame"
@@ -88,16 +87,4 @@ func (g *grouping) cellsOf(f *frame.Frame) ([]int32, error) {
 		cells[row] = cellOf[code]
 	}
 	return cells, nil
-}
-
-// name joins the columns, and gives the grouping's their levels in the cell: wool[B]:age.
-// The grouping may be nil.
-func (g *grouping) name(columns []string, cell int) string {
-	names := slices.Clone(columns)
-	for i := 0; g != nil && i < len(columns); i++ {
-		if k := slices.Index(g.columns, columns[i]); k >= 0 {
-			names[i] += "[" + g.levels[k][cell] + "]"
-		}
-	}
-	return strings.Join(names, ":")
 }

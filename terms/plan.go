@@ -216,14 +216,20 @@ func (p *planner) addLine(line *part) error {
 	if line.grouping == nil || len(line.named) == 1 {
 		line.prior = standardized
 	}
-	if len(line.named) == 1 && line.repeats() == 2 {
-		line.kept = []int32{1}
-	}
+	line.contrastTwoLevels()
 	p.parts = append(p.parts, line)
 	if leads {
 		return p.addConstant(line.term)
 	}
 	return nil
+}
+
+// contrastTwoLevels makes the effects of a column of two levels one difference, since two effects
+// say little about their variance, and would blur the intercept.
+func (p *part) contrastTwoLevels() {
+	if len(p.named) == 1 && p.repeats() == 2 {
+		p.prior, p.kept = standardized, []int32{1}
+	}
 }
 
 // addConstant gives a term under By what centring took from it, unless another term does.
@@ -234,8 +240,12 @@ func (p *planner) addConstant(i int) error {
 	}
 	p.kinds[setKey(by)] = []string{group}
 	constant, err := p.product(i, by)
+	if err != nil {
+		return err
+	}
+	constant.contrastTwoLevels()
 	p.parts = append(p.parts, constant)
-	return err
+	return nil
 }
 
 // addCurves adds a Smooth, a Trend or a Season, given the product of its columns.
@@ -265,7 +275,7 @@ func (p *planner) addCurves(whole *part) error {
 
 func (p *planner) shapes(t Term, input *numberSample, repeats int) (shapes []shape) {
 	if t.Kind == season {
-		return []shape{newWaves(t.Period, harmonics)}
+		return []shape{newWaves(t.Period, 1, broadHarmonics), newWaves(t.Period, broadHarmonics+1, harmonics)}
 	}
 	sorted, distinct := input.order().sorted, input.order().distinct
 	add := func(kind curveKind, breaks func([]float64, int) []float64, knots int) {

@@ -44,7 +44,7 @@ func (f *Fit) String() string {
 	for _, p := range f.parts {
 		if p.prior == own || p.prior == pooled {
 			s := f.spreads()[p]
-			cells := []string{figure(math.Sqrt(s.variance)), strconv.FormatFloat(s.edf, 'f', 1, 64), strconv.Itoa(p.columns())}
+			cells := []string{figure(math.Sqrt(s.variance), leastDigits), strconv.FormatFloat(s.edf, 'f', 1, 64), strconv.Itoa(p.columns())}
 			variances = append(variances, line{f.partName(p), cells, s.edf})
 			continue
 		}
@@ -59,15 +59,23 @@ func (f *Fit) String() string {
 
 func coefLine(name string, d blr.Dist) line {
 	lo, hi := d.Interval(0.95)
-	return line{label.Text(name), []string{figure(d.Mean), figure(d.Scale), figure(lo), figure(hi)}, math.Abs(d.Mean) / d.Scale}
+	// A mean gets enough digits to show two of its standard error's.
+	ratio, digits := math.Abs(d.Mean)/d.Scale, leastDigits
+	for digits < mostDigits && ratio > math.Pow10(digits-2) {
+		digits++
+	}
+	return line{label.Text(name), []string{figure(d.Mean, digits), figure(d.Scale, leastDigits), figure(lo, digits), figure(hi, digits)}, ratio}
 }
 
-// figure writes four significant digits, or a whole number where that is shorter than an exponent.
-func figure(v float64) string {
-	if size := math.Abs(v); 1e3 <= size && size < 1e9 {
+// Figures have at least four significant digits, and at most the eight that are sure to be correct.
+const leastDigits, mostDigits = 4, 8
+
+// figure writes significant digits, or a whole number where that is shorter than an exponent.
+func figure(v float64, digits int) string {
+	if size := math.Abs(v); math.Pow10(digits-1) <= size && size < 1e9 {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
-	return strconv.FormatFloat(v, 'g', 4, 64)
+	return strconv.FormatFloat(v, 'g', digits, 64)
 }
 
 // writeTable writes the most important lines, in their order, and says what the others are.

@@ -93,7 +93,7 @@ func (b *boundPart) checkFixed(f *frame.Frame, t Term, weights weighting) error 
 			if err != nil {
 				return err
 			}
-			name := newGrouping(b.grouping.columns, factor.Levels).name(b.grouping.columns, int(factor.Codes[row]))
+			name := frame.CellName(b.grouping.columns, b.grouping.columns, factor.Levels, int(factor.Codes[row]))
 			return fault.New(fault.ErrValue, "row %d has %q, which %v was not fitted to; only a Group or a Linear term can take a new level", row, name, t)
 		}
 	}

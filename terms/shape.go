@@ -3,7 +3,10 @@ package terms
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/blr/blr/basis"
+	"github.com/blr/blr/internal/linalg"
 )
 
 // shape makes features from one number, which is NaN if it is missing.
@@ -27,26 +30,25 @@ func (gap) features(dst []float64, x float64) {
 	}
 }
 
-// harmonics are enough to give each hour of a day its own value.
-const harmonics = 12
+// A season has enough harmonics to give each hour of a day its own value. The first few have one
+// variance and the rest another, so that a smooth season is not made to ripple.
+const broadHarmonics, harmonics = 2, 12
 
-// waves are the harmonics of a period, with amplitudes in proportion to 1/k. That is the spectrum
-// of a closed random walk, which allows for a step such as a weekend's.
+// waves are a run of the harmonics of a period, with amplitudes in proportion to 1/k. That is the
+// spectrum of a closed random walk, which allows for a step such as a weekend's.
 type waves struct {
-	period     float64
-	fourier    basis.Basis
-	amplitudes []float64 // whose squares sum to one
+	period      float64
+	first, last int
+	fourier     basis.Basis
+	amplitudes  []float64 // whose squares sum to one
 }
 
-func newWaves(period float64, harmonics int) *waves {
-	w := &waves{period, basis.Fourier(harmonics, period), make([]float64, harmonics)}
-	var squares float64
-	for k := 1; k <= harmonics; k++ {
-		squares += 1 / float64(k*k)
+func newWaves(period float64, first, last int) *waves {
+	w := &waves{period: period, first: first, last: last, fourier: basis.Fourier(last, period)}
+	for k := first; k <= last; k++ {
+		w.amplitudes = append(w.amplitudes, 1/float64(k))
 	}
-	for k := range w.amplitudes {
-		w.amplitudes[k] = 1 / (float64(k+1) * math.Sqrt(squares))
-	}
+	floats.Scale(1/floats.Norm(w.amplitudes, 2), w.amplitudes)
 	return w
 }
 
@@ -54,11 +56,16 @@ func (w *waves) width() int           { return 2 * len(w.amplitudes) }
 func (*waves) beyond(float64) float64 { return 0 }
 
 func (w *waves) features(dst []float64, x float64) {
-	// Row refuses a missing x, and one so many periods out that it has no phase.
-	if _, err := w.fourier.Row(dst, []float64{x}); err != nil {
-		clear(dst)
+	scratch := linalg.Float64.Borrow()
+	defer scratch.Release()
+	input := scratch.Floats(1)
+	input[0] = x
+	all, err := w.fourier.Row(scratch.Floats(2*w.last), input)
+	if err != nil {
+		clear(dst) // x is missing, or so many periods out that it has no phase
+		return
 	}
-	for j := range dst {
-		dst[j] *= w.amplitudes[j/2]
+	for j, v := range all[len(all)-len(dst):] {
+		dst[j] = v * w.amplitudes[j/2]
 	}
 }

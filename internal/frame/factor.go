@@ -18,6 +18,18 @@ type Factor struct {
 // Len returns the number of distinct values or combinations.
 func (f *Factor) Len() int { return len(f.Levels[0]) }
 
+// CellName joins the names of some columns, as in wool[B]:age. Those that are factors get their
+// levels in the given combination.
+func CellName(columns, factors []string, levels [][]string, cell int) string {
+	names := slices.Clone(columns)
+	for i, column := range columns {
+		if k := slices.Index(factors, column); k >= 0 {
+			names[i] += "[" + levels[k][cell] + "]"
+		}
+	}
+	return strings.Join(names, ":")
+}
+
 // factor sorts strings by their bytes, and other values by size with the missing first.
 func (c *Column) factor() *Factor {
 	var codes []int32
