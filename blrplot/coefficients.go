@@ -28,24 +28,32 @@ func Coefficients(post *blr.Posterior, names []string) (*plot.Plot, error) {
 	if post == nil || post.Dim() == 0 {
 		return nil, errNoPosterior
 	}
-	const valueLabel = "coefficient, with 95% interval"
-	n, c, weight := featuresOf(post), newCanvas("feature", valueLabel), 0.45
+	n := featuresOf(post)
+	return intervalList(n, "feature", "coefficient", func(j int) (string, blr.Dist) { return label.Coefficient(names, j, n), post.Coef(j) })
+}
+
+// intervalList draws n means and intervals: down the page by name, or if they are many, across it.
+func intervalList(n int, indexLabel, valueLabel string, item func(j int) (name string, d blr.Dist)) (*plot.Plot, error) {
+	valueLabel += ", with 95% interval"
+	c, weight := newCanvas(indexLabel, valueLabel), 0.45
 	at := func(j, value float64) plotter.XY { return plotter.XY{X: j, Y: value} }
 	if n <= mostNames {
 		c, weight = newCanvas(valueLabel, ""), 1
 		at = func(j, value float64) plotter.XY { return plotter.XY{X: value, Y: -j} }
 		var ticks plot.ConstantTicks
 		for j := range n {
-			ticks = append(ticks, plot.Tick{Value: -float64(j), Label: label.Coefficient(names, j, n)})
+			name, _ := item(j)
+			ticks = append(ticks, plot.Tick{Value: -float64(j), Label: label.Text(name)})
 		}
 		c.Y.Tick.Marker = ticks
 	}
 	c.line(plotter.XYs{at(-0.5, 0), at(float64(n)-0.5, 0)}, faded(black, 0.5), 0.5, 3, 3)
 	var means plotter.XYs
 	for j := range n {
-		lo, hi := post.Coef(j).Interval(level)
+		_, d := item(j)
+		lo, hi := d.Interval(level)
 		c.line(plotter.XYs{at(float64(j), lo), at(float64(j), hi)}, faded(blue, weight), 1.5)
-		means = append(means, at(float64(j), post.Coef(j).Mean))
+		means = append(means, at(float64(j), d.Mean))
 	}
 	c.dots(means, black)
 	return c.done()

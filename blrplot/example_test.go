@@ -11,6 +11,8 @@ import (
 
 	"github.com/blr/blr"
 	"github.com/blr/blr/blrplot"
+	"github.com/blr/blr/internal/dataset"
+	"github.com/blr/blr/terms"
 )
 
 func must[T any](v T, err error) T {
@@ -32,4 +34,19 @@ func ExampleFit() {
 	must(must(p.WriterTo(5*vg.Inch, 3*vg.Inch, "svg")).WriteTo(&svg))
 	fmt.Println(strings.Contains(svg.String(), "Dose and response"))
 	// Output: true
+}
+
+func ExampleEffect() {
+	table := dataset.Columns("grunfeld")
+	fit := must(terms.Model{Response: "invest"}.Fit(table))
+
+	curve := must(blrplot.Effect(fit, terms.Smooth("capital"), table))
+	firms := must(blrplot.Levels(fit, terms.Group("firm")))
+	slopes := must(blrplot.Standardized(fit))
+
+	fmt.Printf("%s\n%s\n%s\n", curve.Y.Label.Text, firms.X.Label.Text, slopes.X.Label.Text)
+	// Output:
+	// effect of Smooth(capital)
+	// Group(firm), with 95% interval
+	// effect of a level or of one sd, with 95% interval
 }
