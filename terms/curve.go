@@ -49,27 +49,34 @@ func (c *curve) width() int   { return len(c.weights) / c.splines() }
 
 func (c *curve) ends() (lo, hi float64) { return c.knots[0], c.knots[len(c.knots)-1] }
 
-func (c *curve) features(dst []float64, x float64) {
-	if math.IsNaN(x) {
-		clear(dst)
-		return
-	}
-	if lo, hi := c.ends(); c.kind != drift {
-		x = min(max(x, lo), hi)
-	}
-	var b [cubic + 1]float64
-	first := spline.Values(b[:c.kind.degree()+1], c.knots, x)
-	row := func(k int) []float64 { return c.weights[(first+k)*len(dst):][:len(dst)] }
-	w0, w1 := row(0), row(1)
-	if c.kind == walk {
-		for j := range dst {
-			dst[j] = b[0]*w0[j] + b[1]*w1[j]
+func (c *curve) features(dst []float64, x float64) { c.fill(dst, 0, []float64{x}) }
+
+// fill is features for up to bandRows inputs, with rows that are stride apart. It finds all their
+// B-splines first, so that the processor can overlap the searches and the divisions.
+func (c *curve) fill(dst []float64, stride int, inputs []float64) {
+	var splines [bandRows][cubic + 1]float64 // zero for a missing input
+	var firsts [bandRows]int
+	lo, hi := c.ends()
+	order, width := c.kind.degree()+1, c.width()
+	for i, x := range inputs {
+		if x < lo && c.kind != drift {
+			x = lo
+		} else if x > hi && c.kind != drift {
+			x = hi
 		}
-		return
+		if !math.IsNaN(x) {
+			firsts[i] = spline.Values(splines[i][:order], c.knots, x)
+		}
 	}
-	w2, w3 := row(2), row(3)
-	for j := range dst {
-		dst[j] = b[0]*w0[j] + b[1]*w1[j] + (b[2]*w2[j] + b[3]*w3[j])
+	for i := range inputs {
+		row, b := dst[i*stride:][:width], &splines[i]
+		// A walk's last two B-splines are zero, so any weights will do for them.
+		weights := func(k int) []float64 { return c.weights[(firsts[i]+min(k, order-1))*width:][:width] }
+		w0, w1, w2, w3 := weights(0), weights(1), weights(2), weights(3)
+		b0, b1, b2, b3 := b[0], b[1], b[2], b[3]
+		for j := range row {
+			row[j] = b0*w0[j] + b1*w1[j] + (b2*w2[j] + b3*w3[j])
+		}
 	}
 }
 

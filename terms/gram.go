@@ -30,10 +30,12 @@ func newSplineGram(t []float64, degree int, breaks, sorted []float64) splineGram
 			floats.Scale(1/factorial, taylor[power][:])
 		}
 		for p, left := range taylor {
-			for q, right := range taylor {
-				for a, weight := range left {
-					floats.AddScaled(gram[k][a][:], weight*sums[p+q]/rows, right[:])
-				}
+			var right [cubic + 1]float64 // the mean of each spline times power p
+			for q := range taylor {
+				floats.AddScaled(right[:], sums[p+q]/rows, taylor[q][:])
+			}
+			for a, weight := range left {
+				floats.AddScaled(gram[k][a][:], weight, right[:])
 			}
 		}
 	}

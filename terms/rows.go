@@ -162,16 +162,21 @@ func (r *rows) At(i, j int) float64 {
 	return 0
 }
 
+// bandRows is how many rows every part visits in turn, while they are in the first-level cache.
+const bandRows = 16
+
 func (r *rows) Fill(dst []float64, stride, first, rows int) {
-	// Every part visits a band of this many rows while it is in the first-level cache.
-	const band = 16
-	for from := 0; from < rows; from += band {
-		to := min(rows, from+band)
+	for from := 0; from < rows; from += bandRows {
+		to := min(rows, from+bandRows)
 		for i := from; i < to; i++ {
 			clear(dst[i*stride:][:r.dense])
 		}
 		for k := 0; k < len(r.bound) && !r.bound[k].sparse; k++ {
 			b := &r.bound[k]
+			if c, ok := b.shape.(*curve); ok && b.cells == nil && len(b.multipliers) == 0 {
+				c.fill(dst[from*stride+b.first:], stride, b.x[first+from:first+to])
+				continue
+			}
 			width := b.width()
 			for i := from; i < to; i++ {
 				if column, scale := b.locate(first + i); column >= 0 {

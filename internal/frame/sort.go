@@ -8,7 +8,9 @@ import (
 const (
 	// A radix sort of 11-bit digits keeps its counts in the first-level cache.
 	digitBits = 11
-	digits    = (64 + digitBits - 1) / digitBits
+	// The top three digits leave few values tied, and slices.Sort settles those.
+	digits  = 3
+	lowBits = 64 - digits*digitBits
 	// fewValues is where the radix sort overtakes slices.Sort, by BenchmarkSort.
 	fewValues = 1024
 )
@@ -47,10 +49,18 @@ func Sort(values, spare []float64) {
 		from, to = to, from
 	}
 	copy(values, from)
+	for start, end := 0, 1; start < len(values); start, end = end, end+1 {
+		for key := sortKey(values[start]); end < len(values) && sortKey(values[end]) == key; {
+			end++
+		}
+		if end-start > 1 {
+			slices.Sort(values[start:end])
+		}
+	}
 }
 
-// sortKey maps floats to integers of the same order.
+// sortKey maps floats to integers that never decrease as they increase.
 func sortKey(v float64) uint64 {
 	bits := math.Float64bits(v)
-	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
+	return (bits ^ (uint64(int64(bits)>>63) | 1<<63)) >> lowBits
 }
