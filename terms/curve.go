@@ -20,12 +20,15 @@ const (
 	drift
 	// walk has white noise for its first derivative. It holds its end value, and its variance grows as d.
 	walk
+	// ranks is a walk whose steps have one variance, however far apart its knots are. On quantile
+	// knots it is a walk in the rank of x. It holds its end value.
+	ranks
 )
 
 const cubic = 3
 
 func (k curveKind) degree() int {
-	if k == walk {
+	if k == walk || k == ranks {
 		return 1
 	}
 	return cubic
@@ -87,7 +90,7 @@ func (c *curve) beyond(x float64) float64 {
 		d, growth = (x-hi)/(hi-lo), c.growth[1]
 	}
 	switch {
-	case !(d > 0):
+	case !(d > 0) || c.kind == ranks:
 		return 0
 	case c.kind == bend:
 		return growth * d * d
@@ -127,8 +130,8 @@ func newCurve(kind curveKind, breaks, sorted []float64) *curve {
 	// Each function is a list of B-spline coefficients. The roughness ignores the null ones.
 	null := [][]float64{slices.Repeat([]float64{1}, c.splines())}
 	var features [][]float64
-	if kind == walk {
-		for _, slope := range whiteSteps(t[1 : len(t)-1]) {
+	if degree == 1 {
+		for _, slope := range whiteSteps(t[1:len(t)-1], kind) {
 			features = append(features, integrate(slope, t))
 		}
 	} else {
@@ -161,12 +164,15 @@ func newCurve(kind curveKind, breaks, sorted []float64) *curve {
 	return c
 }
 
-// whiteSteps returns step functions between the breaks that are orthonormal under ∫f².
-func whiteSteps(breaks []float64) [][]float64 {
+// whiteSteps returns step functions between the breaks that are orthonormal under ∫f², or that for
+// ranks each have an area of one.
+func whiteSteps(breaks []float64, kind curveKind) [][]float64 {
 	steps := make([][]float64, len(breaks)-1)
 	for k := range steps {
 		steps[k] = make([]float64, len(steps))
-		steps[k][k] = 1 / math.Sqrt(breaks[k+1]-breaks[k])
+		if steps[k][k] = 1 / (breaks[k+1] - breaks[k]); kind == walk {
+			steps[k][k] = math.Sqrt(steps[k][k])
+		}
 	}
 	return steps
 }

@@ -150,6 +150,8 @@ func (d *design) partName(p *part) string {
 		return term.String() + " slope"
 	case isCurve && c.kind == walk:
 		return term.String() + " level"
+	case isCurve && c.kind == ranks:
+		return term.String() + " ranks"
 	case p.curved() || term.Kind == group:
 		return term.String()
 	case len(p.named) < len(term.inputs()):

@@ -76,8 +76,8 @@ func (f *Fit) UnmarshalJSON(data []byte) error {
 	return f.UnmarshalBinary(saved.State)
 }
 
-// fitRecord is a fit with its posterior encoded. docs/terms.md lists its fields. A change to them
-// needs a new version, beside this one.
+// fitRecord is a fit with its posterior encoded. Its version1 defines the format, and a change
+// needs a new version beside it.
 type fitRecord struct {
 	fitted
 	posterior string
@@ -218,7 +218,7 @@ func codeShape(c *wire.Codec, s *shape) {
 }
 
 func codeCurve(c *wire.Codec, saved *curve) {
-	wire.Int(c, &saved.kind, walk)
+	wire.Int(c, &saved.kind, ranks)
 	degree := saved.kind.degree()
 	var breaks []float64
 	if !c.Reading {

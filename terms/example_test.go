@@ -130,3 +130,23 @@ func ExampleFit_MarshalJSON() {
 	// Output:
 	// [Smooth(Area) Linear(Lift) Group(Town)]
 }
+
+func ExampleFit_Forecast() {
+	rng, noise := rand.New(rand.NewPCG(1, 2)), 0.0
+	var hours, load []float64
+	for hour := range 240 {
+		noise = 0.8*noise + rng.NormFloat64()
+		hours, load = append(hours, float64(hour)), append(load, 50+10*math.Sin(2*math.Pi*float64(hour)/24)+noise)
+	}
+
+	model := terms.Model{Response: "load", Serial: true, Terms: []terms.Term{terms.Season("hour", 24)}}
+	fit := must(model.Fit(terms.Table{"hour": hours, "load": load}))
+	next := must(fit.Forecast(terms.Table{"hour": []int{240, 241, 242}}))
+	for _, p := range next {
+		fmt.Printf("%.1f ± %.1f\n", p.Observed.Mean, p.Observed.Scale)
+	}
+	// Output:
+	// 50.1 ± 0.9
+	// 52.6 ± 1.2
+	// 54.9 ± 1.3
+}

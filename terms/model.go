@@ -22,7 +22,7 @@ type Model struct {
 	// Weights names a column of precisions: a row's noise variance is σ²/w. Zero skips the row.
 	Weights string
 	// REML learns the variances by the evidence alone, as lme4 and mgcv do, so some may be zero.
-	// Otherwise they are tuned as in [blr.Default], which predicts better from few rows.
+	// Otherwise they are tuned as in [blr.Default], and a [Smooth] adapts to few rows or a long tail.
 	REML bool
 	// Serial takes the rows as an evenly spaced series, in order, and learns the correlation of
 	// neighbouring rows' noise. See [blr.Serial] and [Fit.Forecast].
@@ -58,7 +58,7 @@ func (m Model) LeaveOneOut(t Table) (*blr.Validation, error) {
 	}
 	v, err := s.prior(d).LeaveOneOut(x, s.y, s.weights)
 	if err != nil {
-		return nil, s.explain(d, err)
+		return nil, fmt.Errorf("leaving out each row: %w", s.explain(d, err))
 	}
 	for i := range v.Predictions {
 		if s.skips(i) {
@@ -186,7 +186,10 @@ func (s *sample) prior(d *design) blr.Model {
 // explain restates an error about columns of the design's matrix in the user's names.
 func (s *sample) explain(d *design, err error) error {
 	var columns *fault.Columns
-	if !errors.As(err, &columns) {
+	if !errors.As(err, &columns) || len(columns.Indices) == 0 {
+		if s.REML && errors.Is(err, blr.ErrImproper) {
+			err = fmt.Errorf("%w (REML is what selects TuneEvidence)", err)
+		}
 		return fmt.Errorf("fitting column %q: %w", s.Response, err)
 	}
 	var names []string

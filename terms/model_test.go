@@ -293,3 +293,17 @@ func TestTheDesignMatrixIsNeverBuilt(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	between(t, "share of the matrix allocated", float64(after.TotalAlloc-before.TotalAlloc)/float64(8*rows*fit.Posterior().Dim()), 0, 0.25)
 }
+
+func TestASmoothCopesWithALongTail(t *testing.T) {
+	rng := rand.New(rand.NewPCG(19, 20))
+	const rows, noise = 400, 0.1
+	x := series(rows, func(int) float64 { return rng.NormFloat64() })
+	y := series(rows, func(i int) float64 { return math.Sin(x[i]) + noise*rng.NormFloat64() })
+	for name, input := range map[string]vec{
+		"log-normal":     series(rows, func(i int) float64 { return math.Exp(4 * x[i]) }),
+		"one wild value": append(vec{1e7}, x[1:]...),
+	} {
+		variance, _ := must(model("y", terms.Smooth("x")).Fit(terms.Table{"x": input, "y": y})).Posterior().Noise()
+		between(t, "noise left by "+name, math.Sqrt(variance), 0.85*noise, 1.25*noise)
+	}
+}

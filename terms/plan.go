@@ -20,6 +20,9 @@ const (
 	// With fewer rows than this for each smooth, separate variances overfit, so the smooths share one.
 	// On 71 real tables that cut the worst error from 1.23 to 1.06 of ridge regression's.
 	rowsPerVariance = 20
+	// If the middle half of a column lies in less than this share of its range, no one roughness
+	// suits both the crowd and the tail, so a smooth also gets a curve in the ranks.
+	crowded = 0.1
 	// Up to this many repeats, dense products take less time than sparse ones.
 	mostDenseRepeats = 8
 )
@@ -291,6 +294,10 @@ func (p *planner) shapes(t Term, input *numberSample, repeats int) (shapes []sha
 	}
 	const leastKnots = 4 // for a curve that can turn twice
 	wanted := int(knotsPerCubeRoot * math.Cbrt(float64(len(sorted))/float64(repeats)))
-	add(bend, quantileBreaks, min(max(wanted, leastKnots), max(knotBudget/p.smooths, fewKnots), manyKnots))
+	knots := min(max(wanted, leastKnots), max(knotBudget/p.smooths, fewKnots), manyKnots)
+	add(bend, quantileBreaks, knots)
+	if quartiles := quantileBreaks(distinct, 5); !p.REML && quartiles[3]-quartiles[1] < crowded*(quartiles[4]-quartiles[0]) {
+		add(ranks, quantileBreaks, knots)
+	}
 	return shapes
 }

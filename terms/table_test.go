@@ -113,7 +113,11 @@ func TestBadTablesAndModels(t *testing.T) {
 	if none := must(fit.Predict(pick(terms.Table{"text": table["text"], "x": table["x"]}))); len(none) != 0 {
 		t.Errorf("no rows gave %v", none)
 	}
-	_, err := fit.Coef("text[a]")
+	_, err := must(model("y", terms.Fixed("x").By("double")).Fit(table)).Predict(terms.Table{"x": vec{1, 1e200}, "double": vec{1, 1e200}})
+	requireError(t, err, blr.ErrValue, "row 1", "Fixed(x).By(double)")
+	_, err = must(model("y", terms.Fixed("text"), terms.Group("text")).Fit(table)).Coef("text[b]")
+	requireError(t, err, blr.ErrValue, "several coefficients")
+	_, err = fit.Coef("text[a]")
 	requireError(t, err, blr.ErrValue, `"text[a]"`)
 	_, err = fit.Effect(terms.Smooth("x"), table)
 	requireError(t, err, blr.ErrValue, "no term Smooth(x)")

@@ -43,11 +43,14 @@ func Linear(columns ...string) Term { return Term{Kind: linear, Columns: slices.
 
 // Group gives an effect to each combination of the columns' levels, all of one learned variance:
 // a random intercept. It takes numbers and times as levels too. A new level has mean zero and that
-// variance.
+// variance. Under [Term.By], slopes are independent of intercepts, so put the number's zero among its data.
 func Group(columns ...string) Term { return Term{Kind: group, Columns: slices.Clone(columns)} }
 
 // Smooth is a line, and a natural cubic spline of learned roughness. Its effect averages zero over
 // the fitted rows. Beyond them only the line goes on, and the intervals widen.
+//
+// Unless [Model.REML] is set, smooths with fewer than 20 rows each share one roughness, and a column
+// with a long tail or a wild value also gets a curve in its ranks.
 func Smooth(column string) Term { return Term{Kind: smooth, Columns: []string{column}} }
 
 // Trend is for forecasting: a line, and random walks in its slope and its level, of learned
