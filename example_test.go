@@ -3,6 +3,7 @@ package blr_test
 import (
 	"bytes"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -11,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/blr/blr"
 )
@@ -196,9 +198,7 @@ func ExamplePosterior_Relevant() {
 	for i := range y {
 		y[i] = 3*x.At(i, 7) - 2*x.At(i, 42) + 0.3*rng.NormFloat64()
 	}
-	model := blr.Default()
-	model.Tuning = blr.TuneRelevance
-	fmt.Println(must(model.Fit(x, y, nil)).Relevant())
+	fmt.Println(must(blr.Default().Fit(x, y, nil)).Relevant())
 	// Output: [7 42]
 }
 
@@ -217,7 +217,7 @@ func ExamplePosterior_MarshalBinary() {
 func ExampleDist() {
 	d := blr.Dist{Mean: 10, Scale: 2, DF: 5}
 	lo, hi := d.Interval(0.9)
-	fmt.Printf("sd %.2f, 90%% in [%.2f, %.2f], P(over 15) = %.3f\n", d.StdDev(), lo, hi, 1-d.CDF(15))
+	fmt.Printf("sd %.2f, 90%% in [%.2f, %.2f], P(over 15) = %.3f\n", d.StdDev(), lo, hi, d.Survival(15))
 	// Output: sd 2.58, 90% in [5.97, 14.03], P(over 15) = 0.027
 }
 
@@ -251,21 +251,44 @@ func ExampleStream() {
 	// expected 1.99 ± 0.12
 }
 
-func ExampleStream_Remove() {
-	const window = 3
-	stream := must(blr.NewStream(blr.Model{PriorCov: blr.Flat(), NoiseVar: 1}, 1))
-	readings := []float64{1e6, 1, 2, 3}
-	for i, y := range readings {
-		err := stream.Add([]float64{1}, y, 1)
-		if err == nil && i >= window {
-			err = stream.Remove([]float64{1}, readings[i-window], 1)
-		}
-		if err != nil {
+func ExampleNewStream() {
+	x, y := line(200)
+	stream := must(blr.NewStream(blr.Default(), 1))
+	for i := range y {
+		if err := errors.Join(stream.Forget(0.999), stream.Add(x.RawRowView(i), y[i], 1)); err != nil {
 			log.Fatal(err)
 		}
 	}
-	fmt.Printf("%.8f\n", must(stream.Predict([]float64{1})).Latent.Mean)
-	// Output: 2.00000000
+	p := must(stream.Predict([]float64{0.5}))
+	fmt.Printf("%.1f ± %.1f\n", p.Observed.Mean, p.Observed.StdDev())
+	// Output: 2.0 ± 0.1
+}
+
+// The fill value leaves no trace once it has left the window.
+func ExampleNewWindow() {
+	x, y := line(200)
+	y[20] = 9.97e36
+	window := must(blr.NewWindow(blr.Default(), 1, 100))
+	for i := range y {
+		if err := window.Add(x.RawRowView(i), y[i], 1); err != nil {
+			log.Fatal(err)
+		}
+	}
+	p := must(window.Predict([]float64{0.5}))
+	fmt.Printf("%.1f ± %.1f\n", p.Observed.Mean, p.Observed.StdDev())
+	// Output: 2.0 ± 0.1
+}
+
+func ExampleStream_Grow() {
+	x, y := line(50)
+	stream := must(blr.NewStream(blr.Default(), 1))
+	must(0, stream.AddRows(x, y, nil))
+
+	if err := errors.Join(stream.Grow(1), stream.Add([]float64{0.5, 1}, 7, 1)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("the new level adds %.0f\n", must(stream.Posterior()).Coef(1).Mean)
+	// Output: the new level adds 5
 }
 
 func ExampleStream_Forget() {
@@ -285,22 +308,147 @@ func ExampleStream_Forget() {
 	// sd 1.00
 }
 
-// A service tunes on a first batch. Then one goroutine learns, and publishes snapshots that any
-// number of handlers read without a lock.
+// One goroutine learns, and publishes snapshots that any number of handlers read without a lock.
 func ExampleStream_Posterior() {
 	x, y := line(50)
-	first := must(blr.Default().Fit(x, y, nil))
-	stream := must(blr.NewStream(first.Model(), 1))
+	stream := must(blr.NewStream(blr.Default(), 1))
+	must(0, stream.AddRows(x, y, nil))
 	var current atomic.Pointer[blr.Posterior]
 
-	// In the goroutine that learns, starting with the first batch itself:
-	if err := stream.AddRows(x, y, nil); err != nil {
-		log.Fatal(err)
-	}
+	// In the goroutine that learns, now and then:
 	current.Store(must(stream.Posterior()))
 
 	// In any handler:
 	p := must(current.Load().Predict([]float64{0.5}))
 	fmt.Printf("%.1f\n", p.Observed.Mean)
 	// Output: 2.0
+}
+
+// classes returns the scores of 600 pupils in 30 schools. Column 0 is hours of study, which add 2
+// each, and the rest mark the school, whose effects have an sd of 3.
+func classes() (*blr.Sparse, []float64) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	x, y, effect := blr.NewSparse(31), make([]float64, 600), 0.0
+	for i := range y {
+		school, hours := i/20, 4*rng.Float64()
+		if i%20 == 0 {
+			effect = 3 * rng.NormFloat64()
+		}
+		must(0, x.AppendRow([]int{0, 1 + school}, []float64{hours, 1}))
+		y[i] = 50 + 2*hours + effect + 5*rng.NormFloat64()
+	}
+	return x, y
+}
+
+// A mixed model: an unpenalised slope, and an effect for each school, of a variance that is learned.
+func ExampleBlocks() {
+	x, y := classes()
+	model := blr.Model{
+		PriorCov: blr.Blocks(
+			blr.Block{Name: "hours", Columns: 1, Cov: blr.Flat()},
+			blr.Block{Name: "school", Columns: 30, Cov: blr.Isotropic(1)},
+		),
+		UnknownNoise: true, Intercept: true, Tuning: blr.TuneEvidence,
+	}
+	post := must(model.Fit(x, y, nil))
+	schools := post.Components()[1]
+	fmt.Printf("slope %.1f; %s sd %.1f, worth %.0f coefficients\n", post.Coef(0).Mean, schools.Name, math.Sqrt(schools.Variance), schools.EDF)
+	// Output: slope 2.3; school sd 2.4, worth 24 coefficients
+}
+
+func ExamplePosterior_Contrast() {
+	x, y := classes()
+	post := must(blr.Default().Fit(x, y, nil))
+
+	c := make([]float64, post.Dim())
+	c[1], c[2] = 1, -1
+	difference := must(post.Contrast(c))
+	fmt.Printf("school 0 beats school 1 with probability %.2f\n", difference.Survival(0))
+
+	_, pValue, err := post.Test(1, 2, 3)
+	fmt.Printf("the first three are all average: p = %.2g %v\n", pValue, err)
+	// Output:
+	// school 0 beats school 1 with probability 0.99
+	// the first three are all average: p = 0.079 <nil>
+}
+
+// A hundred thousand users, each seen five times.
+func ExampleSparse() {
+	const users = 100_000
+	rng := rand.New(rand.NewPCG(1, 2))
+	y := make([]float64, 5*users)
+	x := blr.NewSparse(1 + users)
+	for i := range y {
+		user, price := i%users, rng.Float64()
+		if err := x.AppendRow([]int{0, 1 + user}, []float64{price, 1}); err != nil {
+			log.Fatal(err)
+		}
+		y[i] = math.Sin(float64(user)) - 2*price + rng.NormFloat64()
+	}
+	post := must(blr.Default().Fit(x, y, nil))
+	fmt.Printf("price %.1f; each user ± %.1f\n", post.Coef(0).Mean, post.Coef(1).StdDev())
+	// Output: price -2.0; each user ± 0.4
+}
+
+// Noise that lingers makes a trend less certain than it looks, and the next value more so.
+func ExampleTunedSerial() {
+	rng := rand.New(rand.NewPCG(1, 2))
+	x, y, noise := mat.NewDense(100, 1, nil), make([]float64, 100), 0.0
+	for t := range y {
+		noise = 0.8*noise + rng.NormFloat64()
+		x.Set(t, 0, float64(t))
+		y[t] = 0.1*float64(t) + noise
+	}
+	fmt.Printf("taken as independent, the slope is ± %.3f\n", must(blr.Default().Fit(x, y, nil)).Coef(0).StdDev())
+
+	model := blr.Default()
+	model.NoiseCorr = blr.TunedSerial()
+	post := must(model.Fit(x, y, nil))
+	next := must(post.Forecast(nil, mat.NewDense(2, 1, []float64{100, 101})))
+
+	fmt.Printf("with φ = %.1f, it is ± %.3f\n", post.Model().NoiseCorr.Phi(), post.Coef(0).StdDev())
+	fmt.Printf("the next two values are ± %.1f and ± %.1f\n", next[0].Observed.StdDev(), next[1].Observed.StdDev())
+	// Output:
+	// taken as independent, the slope is ± 0.005
+	// with φ = 0.8, it is ± 0.012
+	// the next two values are ± 1.0 and ± 1.3
+}
+
+func ExampleModel_FitResponses() {
+	x, y := line(50)
+	traits := mat.NewDense(50, 2, nil) // a column for each response
+	traits.Apply(func(i, k int, _ float64) float64 { return math.Pow(-10, float64(k)) * y[i] }, traits)
+
+	for _, post := range must(blr.Default().FitResponses(x, traits, nil)) {
+		fmt.Printf("slope %.1f\n", post.Coef(0).Mean)
+	}
+	// Output:
+	// slope 2.0
+	// slope -19.5
+}
+
+func ExamplePosterior_Sample() {
+	x, y := line(50)
+	post := must(blr.Default().Fit(x, y, nil))
+
+	draws := mat.NewDense(1000, post.Dim(), nil)
+	post.Sample(draws, rand.NewPCG(1, 2))
+
+	fmt.Printf("%.1f\n", stat.Correlation(mat.Col(nil, 0, draws), mat.Col(nil, 1, draws), nil))
+	// Output: -0.9
+}
+
+func ExamplePosterior_Observed() {
+	x, y := line(50)
+	post := must(blr.Default().Fit(x, y, nil))
+	p := must(post.Predict([]float64{0.5}))
+	meanOfFour := post.Observed(p.Latent, 4)
+	fmt.Printf("± %.2f for one, ± %.2f for the mean of four\n", p.Observed.StdDev(), meanOfFour.StdDev())
+	// Output: ± 0.11 for one, ± 0.06 for the mean of four
+}
+
+func ExampleCovariance_MarshalJSON() {
+	fmt.Println(string(must(json.Marshal(blr.Default()))))
+	// Output:
+	// {"PriorMean":null,"PriorCov":{"Kind":"Standardized","Variance":1},"NoiseVar":0,"UnknownNoise":true,"NoiseDF":0,"Intercept":true,"Tuning":"relevance","Form":"auto","NoiseCorr":null}
 }

@@ -33,12 +33,10 @@ func main() {
 			form, first.Mean, first.StdDev(), post.LogEvidence(), elapsed.Round(10*time.Microsecond))
 	}
 
-	// One variance for all spreads the signal over every feature. TuneRelevance finds the few.
-	model := blr.Default()
-	model.Tuning = blr.TuneRelevance
-	post, err := model.Fit(x, y, nil)
+	// One variance for all spreads the signal over every feature. The default finds the few.
+	post, err := blr.Default().Fit(x, y, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("TuneRelevance chose features %v: first coefficient %.2f ± %.2f (it is 3)\n", post.Relevant(), post.Coef(0).Mean, post.Coef(0).StdDev())
+	fmt.Printf("Default chose features %v: first coefficient %.2f ± %.2f (it is 3)\n", post.Relevant(), post.Coef(0).Mean, post.Coef(0).StdDev())
 }
