@@ -6,7 +6,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/blr/blr/internal/data"
-	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/fit"
 	"github.com/blr/blr/internal/linalg"
@@ -129,63 +128,4 @@ func (m Model) fitLagged(src *data.Source, lagged *data.Lagged, phi float64) *Po
 	}
 	post, _ := (&job{Model: m, src: src.Decorrelated(nil, moments)}).attempt(fit.Method{Arith: linalg.Float64})
 	return post
-}
-
-// seriesEnd is the last observation of a series.
-type seriesEnd struct {
-	row []float64 // x, y and the weight; nil if the noise is not serial
-	gap int       // the dropped rows after it
-}
-
-func (c *Correlation) end(innovations func() *data.Rows) (end seriesEnd) {
-	if c.phi == 0 {
-		return end
-	}
-	rows := innovations().Plain()
-	for i := rows.X.Rows - 1; i >= 0; i-- {
-		if p := rows.X.Cols; rows.Weight(i) > 0 {
-			end = seriesEnd{append(make([]float64, p, p+2), rows.Y.Hi[i], rows.Weight(i)), rows.X.Rows - 1 - i}
-			rows.X.CopyRow(end.row[:p], i)
-			break
-		}
-	}
-	return end
-}
-
-// Forecast returns in dst the predictions for the rows of x as the next observations of the series,
-// of unit weight. Observed carries the last residual forward, where [Posterior.PredictRows] takes
-// the new noise to be unrelated to the old; Latent is the same in both. With independent noise
-// the two agree. With [Correlated], which says nothing of new rows, the error is [ErrValue].
-func (p *Posterior) Forecast(dst []Prediction, x mat.Matrix) ([]Prediction, error) {
-	table, err := p.table(x)
-	if err != nil {
-		return nil, err
-	}
-	if p.model.NoiseCorr.matrix.Rows > 0 {
-		return nil, fault.New(ErrValue, "Correlated does not say how new rows are related to the old; use PredictRows, or Serial")
-	}
-	if dst, err = predictRows(p.result, dst, &table); err != nil || p.end.row == nil {
-		return dst, err
-	}
-	// With c the correlation of the two noises, and a = c·√w for the last row's weight w,
-	//
-	//	y = b + x·θ + a(y_last − b − x_last·θ) + a noise of variance σ²(1 − c²)
-	const forgotten = 1e-20 // from here on the last residual is less than the rounding of the mean
-	r, n, one := p.result, table.Cols, dd.Of(1)
-	phi, root := dd.Of(p.model.NoiseCorr.phi), dd.Of(p.end.row[n+1]).Sqrt()
-	a, exact := r.Arith.Borrow(), linalg.DoubleDouble
-	defer a.Release()
-	last, row := exact.Copy(linalg.Of(p.end.row[:n])), exact.Matrix(1, n)
-	last.Sub(r.Totals.Mean)
-	c := data.Power(phi.Hi, p.end.gap+1)
-	for i := 0; i < table.Rows && math.Abs(c.Hi)*max(1, root.Hi) > forgotten; i, c = i+1, c.Mul(phi) {
-		carried := c.Mul(root)
-		table.Load(row, i, 0, r.Totals.Mean, linalg.Vector{})
-		row.Row(0).Add(carried.Neg(), last)
-		mean, sd := r.Combination(a, one.Sub(carried), a.Copy(row.Row(0)))
-		dst[i].Observed.Mean = mean.Add(carried.Mul(dd.Of(p.end.row[n]))).Hi
-		dst[i].Observed.Scale = math.Sqrt(r.NoiseVar) * math.Hypot(sd, one.Sub(c.Mul(c)).Sqrt().Hi)
-		a.Reset()
-	}
-	return dst, nil
 }

@@ -16,9 +16,7 @@ func (s *Summary) AddRows(r *Rows, quick bool) error {
 		err := s.addSparse(precise, r)
 		if err == nil && r.Count > 0 {
 			s.tally(r)
-			if s.RowWeight != r.commonWeight() {
-				s.RowWeight = 0
-			}
+			s.noteWeight(r.commonWeight())
 		}
 		return err
 	}

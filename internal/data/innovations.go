@@ -91,16 +91,47 @@ func (r *Rows) Serial(phi float64) *Rows {
 		} else if last >= 0 {
 			c := Power(phi, t-last)
 			a := c.Mul(dd.Of(r.Weight(last)).Sqrt().Div(dd.Of(weights[t]).Sqrt()))
-			gain := one.Sub(a)
-			if math.Abs(gain.Hi) < leastGain {
-				gain = dd.Of(leastGain)
-			}
+			gain := Gain(a)
 			v.gains[t], weights[t] = gain.Hi, weights[t]/one.Sub(c.Mul(c)).Hi
 			f.gamma.Set(t, a.Div(gain))
 		}
 		last = t
 	}
 	return v.rows(weights)
+}
+
+// Gain returns 1 − a, kept clear of zero.
+func Gain(a dd.Float) dd.Float {
+	if gain := dd.Of(1).Sub(a); math.Abs(gain.Hi) >= leastGain {
+		return gain
+	}
+	return dd.Of(leastGain)
+}
+
+// After returns the innovations of the first rows over their gains, where row t carries a[t] of one
+// earlier row.
+func (t *Table) After(earlier []float64, a []dd.Float) Table {
+	var nonZeros []int32
+	for j, v := range earlier {
+		if v != 0 {
+			nonZeros = append(nonZeros, int32(j))
+		}
+	}
+	var b sparse.Builder
+	rows := t.NonZeros(linalg.Float64, 0, len(a))
+	for i := range a {
+		gamma := a[i].Div(Gain(a[i]))
+		index, values := rows.Row(i)
+		for _, j := range nonZeros {
+			b.Add(j, gamma.Mul(dd.Of(-earlier[j])))
+		}
+		for k, j := range index {
+			b.Add(j, gamma.Mul(values.At(k)))
+			b.Add(j, values.At(k))
+		}
+		b.EndRow(precise)
+	}
+	return (&compressed{rest: new(b.Matrix(t.Cols))}).table(t.Cols)
 }
 
 // serial reads xₜ + γₜ(xₜ − xₛ), where s is the row before.

@@ -59,7 +59,7 @@ func (s *Summary) removal(x []float64, y, weight float64) (Removal, error) {
 		// The best guess is that it was added with the mean weight.
 		r.Weight, r.Guessed = s.Weight().Hi/s.Count, true
 		r.Share = dd.Of(weight).Div(dd.Of(r.Weight))
-	case weight > s.RowWeight*(1+testRounding):
+	case weight > s.RowWeight*(1+sameWeight):
 		return r, ErrAbsent
 	default:
 		r.Weight, r.Share = s.RowWeight, dd.Of(weight).Div(dd.Of(s.RowWeight))

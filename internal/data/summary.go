@@ -195,13 +195,22 @@ func (s *Summary) Add(x []float64, y, weight float64, share dd.Float) {
 		origin[copy(origin, x)] = y
 		s.moveOrigin(a, origin)
 	}
-	if weight != s.RowWeight {
-		s.RowWeight = 0
-	}
+	s.noteWeight(weight)
 	if s.remember(x, y, weight); s.Fading.Steps > 0 {
 		s.settle(x, y)
 	}
 	s.accumulate(x, y, weight, share, stepRounding)
+}
+
+// sameWeight is how far weights may differ and count as one, at no cost to the promise. One that is
+// found as a mean over discounted rows is no nearer than this.
+const sameWeight = accuracy.Tolerance / 10
+
+// noteWeight takes the weight of rows that join those already there.
+func (s *Summary) noteWeight(weight float64) {
+	if math.Abs(weight-s.RowWeight) > sameWeight*weight || weight == 0 {
+		s.RowWeight = 0
+	}
 }
 
 // accumulate adds a share of a row, or takes it out if that is negative. The product of the weight
@@ -329,9 +338,7 @@ func (s *Summary) Merge(other *Summary) error {
 	}
 	s.mergeFading(other)
 	s.Count, s.LogWeight, s.Slides = s.Count+other.Count, s.LogWeight+other.LogWeight, other.Slides
-	if s.RowWeight != other.RowWeight {
-		s.RowWeight = 0
-	}
+	s.noteWeight(other.RowWeight)
 	s.Sums.AddUpper(dd.Of(1), other.Sums)
 	s.Checksums.merge(other.Checksums)
 	// Roundoff adds in full, since batches of one design round alike.

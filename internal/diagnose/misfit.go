@@ -13,7 +13,7 @@ import (
 )
 
 // Misfit asks whether the model lacks a square: that of its own prediction, or, where there are
-// rows to spare, that of any one dense feature. Each gets the t test for an added column, and the
+// rows to spare, that of any one feature. Each gets the t test for an added column, and the
 // two questions have equal shares of the false alarms.
 func (c *Check) Misfit() float64 {
 	r, plain := c.result, c.rows.Plain()
@@ -26,9 +26,9 @@ func (c *Check) Misfit() float64 {
 		c.predict(g)
 		least, questions = c.testSquare(g), 1
 	}
-	if dense, columns := plain.Dense(); len(columns) > 0 && r.Totals.Count > float64(len(columns)) {
-		dense.X.CopyColumn(g, c.mostCurved(dense, columns))
-		least, questions = min(least, leastOf(float64(len(columns)), c.testSquare(g))), questions+1
+	if p := float64(r.Features()); r.Totals.Count > p {
+		plain.X.CopyColumn(g, c.mostCurved(plain))
+		least, questions = min(least, leastOf(p, c.testSquare(g))), questions+1
 	}
 	return leastOf(max(1, questions), least)
 }
@@ -66,13 +66,13 @@ func (c *Check) testSquare(g []float64) float64 {
 	return 2 * student.New(df).Tail(math.Sqrt(df*gain/max(r.PenalizedRSS.Hi-gain, leastRest*gain, accuracy.Underflow)))
 }
 
-// mostCurved returns which of the columns has the centred square most correlated with the residuals.
-func (c *Check) mostCurved(rows *data.Rows, columns []int32) (best int) {
-	t, n, a := &c.result.Totals, len(columns), linalg.Float64
-	if n == 1 {
+// mostCurved returns the column whose centred square is most correlated with the residuals.
+func (c *Check) mostCurved(rows *data.Rows) (best int) {
+	t, p, a := &c.result.Totals, rows.X.Cols, linalg.Float64
+	if p == 1 {
 		return 0
 	}
-	centre, weight := a.Gather(t.Mean, columns), float64(rows.Count)
+	centre, weight := a.Copy(t.Mean), float64(rows.Count)
 	if rows.Weights != nil {
 		weight = floats.Sum(rows.Weights)
 	}
@@ -80,32 +80,18 @@ func (c *Check) mostCurved(rows *data.Rows, columns []int32) (best int) {
 		centre, _ = rows.Residuals(a, centre, linalg.Vector{}, a.Vector(rows.X.Rows), dd.Of(-1))
 		centre.Scale(dd.Of(1 / weight))
 	}
-	memory := a.Borrow()
-	defer memory.Release()
-	scales := memory.Matrix(rows.X.BlockRows(), n) // to keep fourth powers in range
-	for k, j := range columns {
-		if t.Squares[j] > accuracy.MinVariance {
-			scales.Set(0, k, dd.Of(math.Sqrt(weight/t.Squares[j])))
+	scales := a.Vector(p) // to keep fourth powers in range
+	for j, squares := range t.Squares[:p] {
+		if squares > accuracy.MinVariance {
+			scales.Hi[j] = math.Sqrt(weight / squares)
 		}
 	}
-	for i := range scales.Rows {
-		scales.Row(i).CopyFrom(scales.Row(0))
-	}
-	sums := rows.Sweep(a, centre, 3*n, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {
-		w := rows.WeightsFrom(scratch, first, d.Rows).Column()
-		d.Flat().Mul(scales.Flat())
-		d.Flat().Mul(d.Flat())
-		sum.Slice(0, n).Column().AddTProduct(1, d, linalg.Of(c.weightedResiduals[first:first+d.Rows]).Column())
-		sum.Slice(n, 2*n).Column().AddTProduct(1, d, w)
-		d.Flat().Mul(d.Flat())
-		sum.Slice(2*n, 3*n).Column().AddTProduct(1, d, w)
-	})
-	products, squares, fourths := sums.Hi[:n], sums.Hi[n:2*n], sums.Hi[2*n:]
+	sums := rows.Powers(centre, scales, c.weightedResiduals)
 	total, most := floats.Sum(c.weightedResiduals), 0.0
-	for j := range n {
-		mean := squares[j] / weight
-		spread := fourths[j] - mean*squares[j]
-		if score := math.Abs(products[j]-mean*total) / math.Sqrt(spread); spread > accuracy.Tolerance*fourths[j] && score > most {
+	for j, fourths := range sums.Fourths {
+		mean := sums.Squares[j] / weight
+		spread := fourths - mean*sums.Squares[j]
+		if score := math.Abs(sums.Products[j]-mean*total) / math.Sqrt(spread); spread > accuracy.Tolerance*fourths && score > most {
 			best, most = j, score
 		}
 	}

@@ -110,7 +110,7 @@ func (s *Summary) v1(c *wire.Codec) {
 
 func (s *Summary) migrateV1(discounted bool) {
 	const (
-		sameWeights = 1e-12 // the mean of the log weights is the log of their mean only if they are equal
+		sameWeights = 1e-10 // the mean of the log weights is the log of their mean only if they are equal
 		indicator   = 1e-8  // and the mean square is the mean for zeros and ones
 		uncounted   = 0x1p60
 		// The number of steps was not kept, and the discount of a row was taken to have 14 digits.
@@ -123,13 +123,12 @@ func (s *Summary) migrateV1(discounted bool) {
 		return
 	}
 	if mean := s.WholeWeight.Hi / s.Count; math.Abs(s.LogWeight/s.Count-math.Log(mean)) <= sameWeights {
-		s.RowWeight = mean
-		if s.LogWeight == 0 {
+		if s.RowWeight = mean; math.Abs(mean-1) <= sameWeights {
 			s.RowWeight = 1
 		}
 	}
 	if discounted {
-		s.Steps, s.Gentlest = steps, math.Nextafter(1, 0)
+		s.Steps = steps
 	}
 	for j := range n + 1 {
 		offset := s.Sums.At(j, n+1).Div(s.WholeWeight)

@@ -18,7 +18,7 @@ type Noise struct {
 // Reference reports whether this is the prior 1/σ², under which Var is only the unit of Σ.
 func (n Noise) Reference() bool { return n.Unknown && n.DF == 0 }
 
-// Posterior returns the noise variance that scales every result, and the degrees of residualDFdom.
+// Posterior returns the noise variance that scales every result, and the degrees of freedom.
 func (n Noise) Posterior(rss, residualDF float64) (variance, df float64) {
 	if !n.Unknown {
 		return n.Var, 0

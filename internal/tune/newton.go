@@ -58,10 +58,9 @@ func (s *Search) newton(blocks []int, start fit.Ridges) outcome {
 			t[i] = math.Inf(-1)
 		}
 	}
-	exact := x.rss <= zeroShare*s.Response.Total.Hi
 	switch {
 	case ending != found:
-	case p.Noise.Reference() && exact && (capped || len(p.L.Flat) > 0):
+	case p.Noise.Reference() && (x.vanishes || capped && x.rss <= zeroShare*s.Response.Total.Hi):
 		out.ending = zeroNoise
 	case capped:
 		out.ending = unresolved
@@ -79,6 +78,13 @@ func (o *objective) start(given fit.Ridges) []float64 {
 	}
 	p := o.System.Untuned()
 	best := logVariances(o.neutral(), o.blocks)
+	if !p.Noise.Reference() {
+		// Far below the signal that the response calls for, the objective is too steep to climb.
+		excess := math.Log(max(1, o.Response.Total.Hi/p.Totals.Count/p.Noise.Var))
+		for i := range best {
+			best[i] = min(best[i]+excess, o.ceiling(i))
+		}
+	}
 	if last := -math.Log(smallestColumn(p)); len(o.blocks) == 1 && last > best[0]+math.Log(unevenColumns) {
 		highest := math.Inf(-1)
 		for t := best[0]; t < min(last+math.Log(sampleStep), o.ceiling(0)); t += math.Log(sampleStep) {

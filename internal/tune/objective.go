@@ -25,6 +25,7 @@ type point struct {
 	t             []float64
 	evidence      float64
 	rounding, rss float64 // the first is that of the evidence
+	vanishes      bool    // the rss is too near its own rounding to be told from zero
 
 	// The derivatives of the evidence. Its Hessian is diag(gradient) − information.
 	gradient, edf []float64
@@ -57,7 +58,8 @@ func (o *objective) at(t []float64, wanted func(*point) bool) *point {
 		return nil
 	}
 	// An exact fit by the flat columns leaves a sum that is all rounding, at any t.
-	if exact := a.Precise() && x.rss <= zeroShare*o.Response.Total.Hi; !exact && !(s.Errors.PenalizedRSS <= accuracy.Resolution*noise*max(df, p.Totals.Count)) {
+	x.vanishes = !(s.Errors.PenalizedRSS <= accuracy.Resolution*noise*max(df, p.Totals.Count))
+	if x.vanishes && !(a.Precise() && x.rss <= zeroShare*o.Response.Total.Hi) {
 		return nil
 	}
 	const sumRounding = 1e-14 // of a sum of logarithms, relative to it
