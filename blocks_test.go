@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -254,4 +255,35 @@ func TestAFullSetOfIndicatorsBlamesTheIntercept(t *testing.T) {
 	for _, x := range []mat.Matrix{x, compress(x)} {
 		refused(t, errorOf(Model{PriorCov: Flat(), UnknownNoise: true, Intercept: true}.Fit(x, y, nil)), ErrImproper, "intercept")
 	}
+}
+
+// The slopes' difference alone would call for a far smaller variance, at which their mean is lost.
+func TestSlopesOnTheCalendarYear(t *testing.T) {
+	const n, groups = 60, 2
+	for seed := range 10 {
+		rng, x := seeded(seed), mat.NewDense(n, 3+groups, nil)
+		y := fill(n, func(i int) float64 {
+			level, year := rng.IntN(3), 2000+float64(i%7)
+			x.Set(i, level, 1)
+			x.Set(i, 3+i*groups/n, year)
+			return float64(level) + (0.5+0.002*float64(i*groups/n))*year + rng.NormFloat64()
+		})
+		m := mixedModel(TuneEvidence, learned(3), learned(groups))
+		for _, m.UnknownNoise = range []bool{true, false} {
+			m.NoiseVar = 1
+			near(t, "slope", must(m.Fit(x, y, nil)).Coef(3).Mean, 0.5, 0.3)
+		}
+	}
+}
+
+func TestREMLOnPreciseData(t *testing.T) {
+	x, y := oneWay(seeded(1), 8, 5, 1)
+	other, _ := simulate(seeded(2), len(y), 3)
+	var all mat.Dense
+	all.Augment(x, other)
+	m := mixedModel(TuneEvidence, learned(8), learned(2), fixed(1))
+	want, _ := must(m.Fit(&all, y, nil)).Noise()
+	floats.AddScaled(y, 1e8, mat.Col(nil, 2, other)) // a flat column absorbs any multiple of itself
+	got, _ := must(m.Fit(&all, y, nil)).Noise()
+	near(t, "noise", got, want, 1e-5)
 }

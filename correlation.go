@@ -91,7 +91,7 @@ func (m Model) tunePhi(src *data.Source) (_ Correlation, err error) {
 	m.NoiseCorr, m.Tuning = Correlation{}, []Tuning{TuneNone, TuneScale, TuneEvidence, TuneScale}[m.Tuning]
 	rows := src.Rows
 	var lagged *data.Lagged
-	if gapless := rows.Count == rows.X.Rows; gapless && !rows.Sparse() && m.Form != WoodburyForm && 2*(src.Features+2) < min(rows.Count, fault.MaxSide) {
+	if !rows.Sparse() && m.Form != WoodburyForm && 2*(src.Features+2) < min(rows.Count, fault.MaxSide) {
 		lagged = rows.Lagged()
 	}
 	fitted := false

@@ -44,6 +44,9 @@ func TestTunedSerialMaximisesTheEvidence(t *testing.T) {
 			if w[3] = float64(k % 2); k == 3 {
 				w = nil
 			}
+			if k == 2 {
+				w[0], w[10], w[11], w[20], w[len(w)-1] = 0, 0, 0, 0, 0
+			}
 			m := Model{PriorCov: Isotropic(0.1), NoiseVar: 9, UnknownNoise: true, Intercept: true}
 			post := must(withNoise(m, TunedSerial()).Fit(x, y, w))
 			samePosterior(t, must(post.Model().Fit(x, y, w)), post, 1e-10)

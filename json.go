@@ -114,22 +114,22 @@ func (c *Covariance) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	var out Covariance
-	switch given := in.Variance != nil; {
-	case in.Kind == "" && !given && in.Variances == nil && in.Matrix == nil && in.Blocks == nil:
+	switch fields := count(in.Variance != nil, in.Variances != nil, in.Matrix != nil, in.Blocks != nil); {
+	case in.Kind == "" && fields == 0:
 		return nil
-	case in.Kind == "Isotropic" && given:
+	case in.Kind == "Isotropic" && fields == 1 && in.Variance != nil:
 		out = Isotropic(*in.Variance)
-	case in.Kind == "Standardized" && given:
+	case in.Kind == "Standardized" && fields == 1 && in.Variance != nil:
 		out = Standardized(*in.Variance)
-	case in.Kind == "Diagonal" && !given:
+	case in.Kind == "Diagonal" && fields == 1 && in.Variances != nil:
 		out = Diagonal(in.Variances)
-	case in.Kind == "Full" && !given:
+	case in.Kind == "Full" && fields == 1 && matrix != nil:
 		out = Full(matrix)
-	case in.Kind == "FromPrecision" && !given:
+	case in.Kind == "FromPrecision" && fields == 1 && matrix != nil:
 		out = FromPrecision(matrix)
-	case in.Kind == "Flat" && !given && in.Scale == nil:
+	case in.Kind == "Flat" && fields == 0 && in.Scale == nil:
 		out = Flat()
-	case in.Kind == "Blocks" && !given && in.Scale == nil:
+	case in.Kind == "Blocks" && fields == 1 && in.Blocks != nil && in.Scale == nil:
 		out = Blocks(in.Blocks...)
 	default:
 		return fault.New(ErrEncoding, "a covariance of Kind %q has the wrong fields; Isotropic and Standardized take Variance, Diagonal takes Variances, Full and FromPrecision take Matrix, Blocks takes Blocks, and Flat none", in.Kind)
@@ -142,6 +142,15 @@ func (c *Covariance) UnmarshalJSON(data []byte) error {
 		*c = out
 	}
 	return out.cov.Err
+}
+
+func count(conditions ...bool) (n int) {
+	for _, holds := range conditions {
+		if holds {
+			n++
+		}
+	}
+	return n
 }
 
 func rowsOfMatrix(m linalg.Matrix) (rows [][]float64) {
@@ -171,7 +180,7 @@ func symmetricOf(rows [][]float64) (*mat.SymDense, error) {
 
 type correlationJSON struct {
 	Kind   string
-	Phi    float64     `json:",omitempty"`
+	Phi    *float64    `json:",omitempty"`
 	Matrix [][]float64 `json:",omitempty"`
 }
 
@@ -188,7 +197,7 @@ func (c Correlation) MarshalJSON() ([]byte, error) {
 	case c.matrix.Rows > 0:
 		return json.Marshal(correlationJSON{Kind: "Correlated", Matrix: rowsOfMatrix(c.matrix)})
 	}
-	return json.Marshal(correlationJSON{Kind: "Serial", Phi: c.phi})
+	return json.Marshal(correlationJSON{Kind: "Serial", Phi: &c.phi})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
@@ -199,17 +208,17 @@ func (c *Correlation) UnmarshalJSON(data []byte) error {
 	}
 	matrix, err := symmetricOf(in.Matrix)
 	var out Correlation
-	switch {
+	switch fields := count(in.Phi != nil, matrix != nil); {
 	case err != nil:
 		return err
-	case in.Kind == "Serial":
-		out = Serial(in.Phi)
-	case in.Kind == "TunedSerial":
+	case in.Kind == "Serial" && fields == 1 && in.Phi != nil:
+		out = Serial(*in.Phi)
+	case in.Kind == "TunedSerial" && fields == 0:
 		out = TunedSerial()
-	case in.Kind == "Correlated":
+	case in.Kind == "Correlated" && fields == 1 && matrix != nil:
 		out = Correlated(matrix)
-	case in.Kind != "" || in.Phi != 0 || matrix != nil:
-		return fault.New(ErrEncoding, "a correlation has Kind %q; it must be Serial, TunedSerial or Correlated", in.Kind)
+	case in.Kind != "" || fields > 0:
+		return fault.New(ErrEncoding, "a correlation of Kind %q has the wrong fields; Serial takes Phi, Correlated takes Matrix, and TunedSerial none", in.Kind)
 	}
 	if out.err == nil {
 		*c = out

@@ -90,7 +90,8 @@ func TestAModelCanBeWrittenByHand(t *testing.T) {
 	for text, word := range map[string]string{
 		`{"PriorCov": {"Kind": "Isotropic"}}`: "take Variance", `{"PriorCov": {"Kind": "Flat", "Varience": 1}}`: "Varience",
 		`{"PriorCov": {"Kind": "Full", "Matrix": [[1, 0], [1, 1]]}}`: "symmetric", `{"PriorCov": {"Kind": "Full", "Matrix": [[1, 0]]}}`: "row 0",
-		`{"Tuning": "best"}`: "relevance", `{"NoiseCorr": {"Phi": 0.5}}`: "Kind",
+		`{"Tuning": "best"}`: "relevance", `{"NoiseCorr": {"Phi": 0.5}}`: "Kind", `{"NoiseCorr": {"Kind": "Serial"}}`: "takes Phi",
+		`{"PriorCov": {"Kind": "Isotropic", "Variance": 1, "Variances": [1, 2]}}`: "wrong fields",
 	} {
 		refused(t, json.Unmarshal([]byte(text), &m), ErrEncoding, word)
 	}

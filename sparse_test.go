@@ -62,6 +62,7 @@ func TestSparseRowsGiveTheDenseAnswers(t *testing.T) {
 					}
 					left := must(m.LeaveOneOut(x, y, nil))
 					near(t, "LogScore", left.LogScore, wantLeft.LogScore, tolerance)
+					near(t, "Misfit", left.Misfit, wantLeft.Misfit, 100*tolerance)
 					near(t, "sum of the leverages", floats.Sum(left.Leverage), floats.Sum(wantLeft.Leverage), tolerance)
 					if t.Failed() {
 						t.Fatalf("%s, %d rows, form %v, at tolerance %v", name, n, m.Form, tolerance)
@@ -170,9 +171,6 @@ func TestSparseMemoryGrowsWithTheNonZeros(t *testing.T) {
 }
 
 func TestTooMuchFillIsRefusedFromThePattern(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
 	x, y := manyLevels(seeded(4), 400_000, 40_000, 40_000, 40_000)
 	refused(t, errorOf(unit.Fit(x, y, nil)), ErrTooLarge, "fills in", "fewer levels")
 }

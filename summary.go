@@ -123,7 +123,7 @@ func (s *Summary) Remove(x []float64, y, weight float64) error {
 
 // Forget discounts every row so far: it multiplies its weight, and what it counts for in the
 // degrees of freedom, by keep, which lies in [0, 1]. Forgetting before each new row gives a memory
-// of about 1/(1 − keep) rows. The divisors of [Standardized] do not fade.
+// of about 1/(1 − keep) rows. An idle feature keeps its divisor under [Standardized].
 func (s *Summary) Forget(keep float64) error {
 	err := checkKeep(keep)
 	if err == nil && s.sums != nil {

@@ -288,3 +288,50 @@ func TestGrow(t *testing.T) {
 	refused(t, window.Remove(x.RawRowView(59), y[59], 1), ErrValue, "window")
 	refused(t, window.Merge(summary), ErrValue, "window")
 }
+
+func TestAWindowForgetsAfterFillValuesHaveLeft(t *testing.T) {
+	const width, fillValue = 20, 9.96921e36
+	m := Model{PriorCov: Isotropic(1), NoiseVar: 1, Intercept: true}
+	for seed := range 120 {
+		rng, s, fresh := seeded(seed), must(NewWindow(m, 1, width)), new(Summary)
+		for i := range 45 {
+			row := vec{rng.NormFloat64(), rng.NormFloat64(), 0.5 + rng.Float64()} // x, y and the weight
+			if i == 5 || i == 6 {
+				row[seed%3] *= fillValue
+			}
+			if i == 35 {
+				ok(t, errors.Join(s.Forget(0.5), fresh.Forget(0.5)))
+			}
+			if ok(t, s.Add(row[:1], row[1], row[2])); i >= 45-width {
+				ok(t, fresh.Add(row[:1], row[1], row[2]))
+			}
+		}
+		sameDist(t, "prediction", must(s.Predict(vec{1})).Latent, must(must(m.FitSummary(fresh)).Predict(vec{1})).Latent, 1e-8)
+	}
+}
+
+func TestASpikeInAFeatureFadesFromItsDivisor(t *testing.T) {
+	for _, batch := range []int{1, 50} {
+		coefficient := func(spike float64) Dist {
+			rng, s := seeded(3), must(NewStream(Default(), 3))
+			for i := range 6000 / batch {
+				x, y := simulate(rng, batch, 3)
+				for k := range y {
+					y[k] = 0.3*floats.Sum(x.RawRowView(k)) + rng.NormFloat64()
+				}
+				if i == 10 {
+					x.Set(0, 0, spike)
+				}
+				if ok(t, s.Forget(math.Pow(0.99, float64(batch)))); batch == 1 {
+					ok(t, s.Add(x.RawRowView(0), y[0], 1))
+				} else {
+					ok(t, s.AddRows(x, y, nil))
+				}
+			}
+			return must(s.Posterior()).Coef(0)
+		}
+		got, want := coefficient(1e8), coefficient(0)
+		near(t, "error in the mean", got.Mean-want.Mean, 0, want.Scale)
+		near(t, "scale", got.Scale/want.Scale, 1, 0.2)
+	}
+}

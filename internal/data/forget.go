@@ -1,6 +1,8 @@
 package data
 
 import (
+	"math"
+
 	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/linalg"
@@ -17,7 +19,8 @@ type Fading struct {
 	// Miscount bounds the error in Count, from removing rows whose share could not be told.
 	Miscount float64
 
-	// The totals of [x y] with nothing forgotten, so that an idle feature keeps its units.
+	// The totals of [x y] with nothing forgotten, so that an idle feature keeps its units. Those of a
+	// column start again if it goes on varying on quite another scale.
 	Weight        dd.Float
 	Mean, Squares linalg.Vector
 }
@@ -57,6 +60,26 @@ func (s *Summary) restartFading(j int) {
 	}
 	s.Fading.Mean.Set(j, mean)
 	s.Fading.Squares.Set(j, squares)
+}
+
+const (
+	// A column is in use if new rows lie this share of its present variance from its mean. An idle
+	// one's distance from its mean fades faster than its sd.
+	inUse = 0.25
+	// Its scale has changed, or a spike has faded, once its two variances differ by this factor.
+	rescaled = 16
+)
+
+// followScale restarts the totals of column j if they are out of date. Rows have just been added, at
+// the given mean square distance from a value.
+func (s *Summary) followScale(j int, value, distance float64) {
+	one, weight := s.Features()+1, s.Weight().Hi
+	offset := s.Sums.At(j, one).Hi / weight
+	present, whole := s.Sums.At(j, j).Hi/weight-offset*offset, s.Fading.Squares.Hi[j]/s.Fading.Weight.Hi
+	d := value - s.Origin.Hi[j] - offset
+	if present > 0 && d*d+distance >= inUse*present && (whole > rescaled*present || present > rescaled*whole) {
+		s.restartFading(j)
+	}
 }
 
 // mergeFading is the part of Merge that comes before the sums change.
@@ -101,7 +124,7 @@ func (s *Summary) Forget(keep, leastRows float64) float64 {
 	if s.discount(asked, keep); keep == 1 {
 		return 1
 	}
-	if min(s.Weight().Hi, s.Count)*keep < faded {
+	if min(max(s.Weight().Hi, s.Roundoff[s.Features()+1]), s.Count)*keep < faded {
 		s.Reset()
 		return 0
 	}
@@ -110,7 +133,7 @@ func (s *Summary) Forget(keep, leastRows float64) float64 {
 	s.Count, s.LogWeight, s.Fading.Miscount = keep*s.Count, keep*s.LogWeight, keep*s.Fading.Miscount
 	for j := range s.Features() + 1 {
 		// A column that has long been idle becomes the constant that it all but is.
-		square := s.Sums.At(j, j).Hi
+		square := max(math.Abs(s.Sums.At(j, j).Hi), s.Roundoff[j])
 		if s.Roundoff[j] > 0 && square*keep < faded && s.Fading.negligible(j, square/s.Weight().Hi) {
 			s.makeConstant(j, s.Origin.Hi[j])
 		}

@@ -160,8 +160,11 @@ func (s *Summary) Remove(x []float64, y float64, r Removal) {
 	}
 	s.cleanConstants()
 	const cancelled = 1e-16 // half of a double-double's digits
+	if r.Guessed {          // the weight that it came with is not known, so the totals cannot give it back
+		s.Fading.Weight = s.Weight()
+	}
 	for j := 0; s.Fading.Steps > 0 && j <= len(x); j++ {
-		if !(s.Fading.Squares.Hi[j] >= cancelled*before[j]) {
+		if r.Guessed || !(s.Fading.Squares.Hi[j] >= cancelled*before[j]) {
 			s.restartFading(j)
 		}
 	}

@@ -199,7 +199,11 @@ func (s *Summary) Add(x []float64, y, weight float64, share dd.Float) {
 	if s.remember(x, y, weight); s.Fading.Steps > 0 {
 		s.settle(x, y)
 	}
-	s.accumulate(x, y, weight, share, stepRounding)
+	if s.accumulate(x, y, weight, share, stepRounding); s.Fading.Steps > 0 {
+		for j, value := range x {
+			s.followScale(j, value, 0)
+		}
+	}
 }
 
 // sameWeight is how far weights may differ and count as one, at no cost to the promise. One that is
@@ -252,7 +256,7 @@ const stepUnderflow = accuracy.Underflow / 1e6
 func (s *Summary) recentre(share float64) {
 	one := s.Features() + 1
 	weight := s.Weight().Hi
-	for j := range one {
+	for j := 0; j < one && s.Weighed(1); j++ {
 		sum := s.Sums.At(j, one).Hi
 		if origin := s.Origin.Hi[j]; sum/weight*sum > (1-share)*s.Sums.At(j, j).Hi && origin+sum/weight != origin {
 			a := precise.Borrow()
@@ -284,6 +288,11 @@ func (s *Summary) Wear() (column int, wear float64) {
 		}
 	}
 	return column, wear
+}
+
+// Weighed reports whether the roundoff of the total weight is at most that share of it.
+func (s *Summary) Weighed(share float64) bool {
+	return s.Roundoff[s.Features()+1] <= share*s.Weight().Hi
 }
 
 // column returns the mean of column j of [x y], its sum of squares about that, and their roundoff.
@@ -349,6 +358,10 @@ func (s *Summary) Merge(other *Summary) error {
 		linalg.Of(pair[0]).Add(dd.Of(1), linalg.Of(pair[1]))
 	}
 	s.wear()
+	for j := 0; j < s.Features() && s.Fading.Steps > 0; j++ {
+		mean, squares, _ := other.column(j)
+		s.followScale(j, mean.Hi, squares.Hi/other.Weight().Hi)
+	}
 	return nil
 }
 

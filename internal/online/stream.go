@@ -212,6 +212,7 @@ func (s *Stream) Forget(keep float64) {
 	if s.model.Noise.Reference() {
 		least += spareRows
 	}
+	s.refresh() // forgetting must not take the rounding of rows that have left for the truth
 	if keep = s.summary.Forget(keep, least); keep == 1 {
 		return
 	}
@@ -241,18 +242,22 @@ func (s *Stream) Grow(m Model, more int) error {
 // Using calls use with the summary, and explains its error. A window whose summary is worn, or is
 // refused, first makes it again from the rows.
 func (s *Stream) Using(use func(*data.Summary) error) error {
-	w := s.window
-	if w != nil && w.worn(s.summary) {
-		w.rebuild(s.summary)
-		s.tracker.discard()
-	}
+	s.refresh()
 	err := use(s.summary)
-	if err != nil && w != nil && w.removed {
+	if w := s.window; err != nil && w != nil && w.removed {
 		w.rebuild(s.summary)
 		s.tracker.discard()
 		err = use(s.summary)
 	}
 	return s.summary.Explain(err)
+}
+
+// refresh makes a window's summary again if it is worn.
+func (s *Stream) refresh() {
+	if w := s.window; w != nil && w.worn(s.summary) {
+		w.rebuild(s.summary)
+		s.tracker.discard()
+	}
 }
 
 // Current returns the result, which is good until the next change.

@@ -90,7 +90,7 @@ func (w *window) worn(s *data.Summary) bool {
 		return false
 	}
 	_, wear := s.Wear()
-	return !(wear <= max(wornShare, wornFactor*w.freshWear))
+	return !(wear <= max(wornShare, wornFactor*w.freshWear)) || !s.Weighed(wornShare)
 }
 
 // rebuild makes the summary again from the rows, the newest first since it is likely the heaviest.

@@ -3,6 +3,8 @@ package sparse
 import (
 	"math"
 	"slices"
+
+	"github.com/blr/blr/internal/fault"
 )
 
 const (
@@ -31,7 +33,10 @@ func Analyse(x *Matrix, empty, columns []int32, mostEdges int) *Pattern {
 			}
 			head.Start = append(head.Start, len(head.Index))
 		}
-		g = g.eliminate(pivots, mostEdges-len(head.Index))
+		before := g.Len()
+		if g = g.eliminate(pivots, mostEdges-len(head.Index)); g.hopeless(before, len(pivots), mostEdges) {
+			break
+		}
 	}
 	order = append(order, g.columns...)
 	position := make([]int32, x.Cols)
@@ -113,6 +118,15 @@ func join(columns []int32, mostEdges int, lists func(v int, add func([]int32)), 
 }
 
 func (g *graph) degree(v int) int { return g.Start[v+1] - g.Start[v] }
+
+// hopeless reports whether the graph is filling in so fast that it will have too many edges long before
+// it is small enough to be left dense. Waiting to see that happen would take gigabytes.
+func (g *graph) hopeless(edgesBefore, eliminated, mostEdges int) bool {
+	const wellJoined = 64 // a mean degree that planar and nested designs reach only as their fill shrinks
+	rounds := float64(g.Rows()-fault.MaxSide) / float64(eliminated)
+	edges := float64(g.Len())
+	return rounds > 0 && edges > wellJoined*float64(g.Rows()) && edges*math.Pow(edges/float64(edgesBefore), rounds/2) > float64(mostEdges)
+}
 
 // choose returns the nodes to eliminate next, or nil if the rest are better left dense.
 func (g *graph) choose() (pivots []int32) {

@@ -48,6 +48,13 @@ func (s *Search) newton(blocks []int, start fit.Ridges) outcome {
 		x, _, _ = o.climb(x, true, roughStep)
 	}
 	x, t, ending := o.climb(x, s.Balanced, lastStep)
+	if ending == found && start.Ridge.Hi == 0 {
+		if other := o.higherSlope(x); other != nil {
+			if y, u, otherEnding := o.climb(other, s.Balanced, lastStep); otherEnding == found {
+				x, t = y, u
+			}
+		}
+	}
 	out := outcome{ending: ending, rss: x.rss}
 	if x.shrinkage < unshrunk {
 		out.rank = floats.Sum(x.edf)
@@ -94,6 +101,28 @@ func (o *objective) start(given fit.Ridges) []float64 {
 			}
 			if value := o.value(x, true); value > highest {
 				best, highest = x.t, value
+			}
+		}
+	}
+	return best
+}
+
+// higherSlope returns a point that is higher than the maximum x, or nil. A block has a second maximum
+// if some of its directions are far smaller than the rest, as with slopes on the calendar year. The
+// fewer its columns, the likelier that is to be the higher, so only small problems are searched.
+func (o *objective) higherSlope(x *point) (best *point) {
+	const mostFeatures, jump, jumps, unfitted = 64, 100, 3, 0.5
+	p := o.System.Untuned()
+	highest := o.value(x, o.Balanced) + x.rounding + lastStep
+	for i, k := range o.blocks {
+		if span := p.L.Spans[k]; p.Features() > mostFeatures || x.edf[i] < unfitted || x.edf[i] > float64(span.To-span.From)-unfitted {
+			continue
+		}
+		for n := 1; n <= jumps; n++ {
+			t := slices.Clone(x.t)
+			t[i] = min(t[i]+float64(n)*math.Log(jump), o.ceiling(i))
+			if y := o.at(t, func(y *point) bool { return o.value(y, o.Balanced) > highest }); y != nil && y.gradient != nil {
+				best, highest = y, o.value(y, o.Balanced)
 			}
 		}
 	}
