@@ -100,13 +100,22 @@ func (p *Posterior) Test(coefficients ...int) (f, pValue float64, err error) {
 	if err := fault.Array(len(index), max(len(index), r.Features()), "Test", "test fewer coefficients"); err != nil {
 		return 0, 0, err
 	}
-	a := r.Arith
-	c, scales := p.covariance(a, index)
+	// With the intercept moved to the means of the tested features, the hypothesis is the same, and
+	// the intercept is no longer all but determined by their slopes.
+	a, origin := r.Arith, p.origin()
+	for _, j := range index {
+		if int(j) < r.Features() {
+			origin.Set(int(j), dd.Float{})
+		}
+	}
+	c, scales := p.covariance(a, index, origin)
 	means := a.Vector(len(index))
 	for k, j := range index {
-		mean := r.Intercept
+		var mean dd.Float
 		if int(j) < r.Features() {
 			mean = r.Theta.At(int(j))
+		} else {
+			mean = r.Response.Mean.Add(origin.Dot(r.Theta))
 		}
 		if scales[k] != 1 {
 			mean = mean.Div(r.L.Scales.At(int(j)))

@@ -129,3 +129,12 @@ func TestSurvivalKeepsItsDigits(t *testing.T) {
 	near(t, "a point", Dist{Mean: 3}.Survival(3)+Dist{Mean: 3}.Survival(4), 0, 0)
 	near(t, "below a point", Dist{Mean: 3}.Survival(2), 1, 0)
 }
+
+func TestASlopeAndTheInterceptCanBeTestedTogetherOnTimestamps(t *testing.T) {
+	rng := seeded(5)
+	x, y := column(fill(50, func(i int) float64 { return 1.7e9 + float64(i%10) })...), gaussians(rng, 50)
+	post := must(Model{PriorCov: Flat(), UnknownNoise: true, Intercept: true}.Fit(x, y, nil))
+	noise, df := post.Noise()
+	f, _, err := post.Test(0, 1)
+	near(t, "F", must(f, err), (floats.Dot(y, y)-noise*df)/2/noise, 1e-8)
+}

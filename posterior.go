@@ -141,12 +141,18 @@ func (p *Posterior) CovarianceMatrix(dst *mat.SymDense) error {
 	if err := p.checkCovariance(dst, p.Dim(), "CovarianceMatrix", "use Coef for each coefficient's own variance"); err != nil {
 		return err
 	}
-	c, scales := p.covariance(linalg.Float64, linalg.Sequence(0, p.Dim()))
+	c, scales := p.covariance(linalg.Float64, linalg.Sequence(0, p.Dim()), p.origin())
 	return p.storeCovariance(dst, c, scales)
 }
 
+// origin returns x = 0, less the mean of the features.
+func (p *Posterior) origin() linalg.Vector {
+	return p.result.Centred(p.result.Arith, make([]float64, p.result.Features()))
+}
+
 // covariance returns that of some coefficients, in order, at unit noise and each over its scale.
-func (p *Posterior) covariance(out linalg.Arithmetic, index []int32) (linalg.Matrix, []float64) {
+// The intercept is the regression function at the point that lies at origin from the mean.
+func (p *Posterior) covariance(out linalg.Arithmetic, index []int32, origin linalg.Vector) (linalg.Matrix, []float64) {
 	r, scales := p.result, slices.Repeat([]float64{1}, len(index))
 	a, features := r.Arith, index
 	if last := len(index) - 1; int(index[last]) == r.Features() {
@@ -157,8 +163,7 @@ func (p *Posterior) covariance(out linalg.Arithmetic, index []int32) (linalg.Mat
 	}
 	targets := r.L.Targets(a, features)
 	if len(features) < len(index) {
-		// The intercept is the regression function at x = 0.
-		targets.Dense = a.Beside(targets.Dense, r.L.MulLT(a, r.Centred(a, a.Floats(r.Features())).Column()))
+		targets.Dense = a.Beside(targets.Dense, r.L.MulLT(a, a.Copy(origin).Column()))
 	}
 	c := r.Form.Covariance(a, out, targets)
 	p.addMeanVariance(c, len(features))

@@ -188,3 +188,19 @@ func TestSparseResultsDoNotDependOnTheNumberOfCores(t *testing.T) {
 		t.Error("they do")
 	}
 }
+
+// The dense columns are 100 times the size of the levels, and have a maximum of their own.
+func TestALoneSparseBlockFindsTheHighestMaximum(t *testing.T) {
+	const n, levels = 300, 270
+	for seed := range 6 {
+		rng, x := seeded(seed), NewSparse(levels+1)
+		effects := gaussians(rng, levels)
+		y := fill(n, func(int) float64 {
+			level, v := rng.IntN(levels), rng.NormFloat64()
+			ok(t, x.AppendRow([]int{level, levels}, vec{1, 100 * v}))
+			return 10*effects[level] + 3*v + rng.NormFloat64()
+		})
+		m := Model{PriorCov: Isotropic(1), UnknownNoise: true, Intercept: true, Tuning: TuneScale}
+		samePosterior(t, must(m.Fit(x, y, nil)), must(m.Fit(mat.DenseCopyOf(x), y, nil)), 1e-4)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/blr/blr/internal/label"
 )
@@ -16,7 +15,7 @@ func (p *Posterior) Table(names []string) string {
 	labels, width := make([]string, p.Dim()), 0
 	for j := range labels {
 		labels[j] = label.Coefficient(names, j, p.result.Features())
-		width = max(width, utf8.RuneCountInString(labels[j]))
+		width = max(width, label.Width(labels[j]))
 	}
 
 	var b strings.Builder
@@ -25,7 +24,7 @@ func (p *Posterior) Table(names []string) string {
 	reach := Dist{Scale: 1, DF: df}.Quantile(0.975)
 	for j, name := range labels {
 		d := p.Coef(j)
-		fmt.Fprintf(&b, "%-*s %11.5g %11.5g %11.5g %11.5g\n", width, name, d.Mean, d.StdDev(), d.Mean-reach*d.Scale, d.Mean+reach*d.Scale)
+		fmt.Fprintf(&b, "%s%*s %11.5g %11.5g %11.5g %11.5g\n", name, width-label.Width(name), "", d.Mean, d.StdDev(), d.Mean-reach*d.Scale, d.Mean+reach*d.Scale)
 	}
 	source := "known"
 	if df > 0 {

@@ -14,7 +14,7 @@ type Contrasts struct {
 	Response Response
 	Helmert  *Helmert
 	H        linalg.Matrix // of the dense columns
-	Gram     linalg.Matrix // HHᵀ, if it was asked for and every column is dense
+	Gram     linalg.Matrix // HHᵀ, if it was asked for and came at no extra pass
 
 	// If some columns are sparse, Dense lists the others. Sparse holds them as they came, with the
 	// rows in Helmert's order, since their contrasts would fill in.
@@ -63,9 +63,12 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
 		return unscaled
 	}
-	if withGram {
+	switch {
+	case r.X.makesWholeRows():
+		fill(c.H, 0)
+	case withGram:
 		c.Gram = a.FillRowGram(c.H, fill)
-	} else {
+	default:
 		const panel = 1024 // columns, whose running means stay in the first-level cache
 		parallel.Blocks(p, panel, 32*float64(c.H.Rows)*float64(p), func(from, to int) {
 			fill(c.H.View(0, from, c.H.Rows, to-from), from)

@@ -55,6 +55,19 @@ func (g generated) read(dst linalg.Matrix, i, j int) {
 	}
 }
 
+// makesWholeRows reports whether reading any of a row's leading columns costs as much as all of them.
+func (t *Table) makesWholeRows() bool {
+	switch reader := t.reader.(type) {
+	case *compressed:
+		return reader.leading.makesWholeRows()
+	case *serial:
+		return reader.x.makesWholeRows()
+	case generated:
+		return reader.cols > 0
+	}
+	return false
+}
+
 // opaque is a matrix that has only At, which need not be safe for concurrent use.
 type opaque struct {
 	mat.Matrix

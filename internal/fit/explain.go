@@ -46,6 +46,9 @@ func (p *Problem) Dependent(health accuracy.Health, roundoff []float64) error {
 		return p.TooFewRows()
 	}
 	columns, u := accuracy.Culprits(health.Weak), linalg.Float64.Vector(p.Features())
+	if k := slices.IndexFunc(p.L.Flat, func(j int32) bool { return p.Totals.Squares[j] == 0 }); k >= 0 {
+		columns = []int{int(p.L.Flat[k])}
+	}
 	for k, weak := range health.Weak {
 		if fault.Finite(weak / math.Sqrt(roundoff[k])) {
 			u.Hi[k] = weak / math.Sqrt(roundoff[k])

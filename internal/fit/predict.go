@@ -14,7 +14,7 @@ import (
 // WithoutIntercept returns a result whose predictions are of x·θ alone. It is good for nothing else.
 func (r *Result) WithoutIntercept() *Result {
 	out := *r
-	out.Problem = new(*r.Problem)
+	out.Problem, out.centre = new(*r.Problem), dd.Float{}
 	out.Totals.Centred, out.Totals.Mean, out.Response.Mean = false, linalg.DoubleDouble.Vector(r.Features()), dd.Float{}
 	return &out
 }
@@ -84,12 +84,19 @@ func (r *Result) variancesAt(a linalg.Arithmetic, d linalg.Matrix) linalg.Vector
 	return variances
 }
 
+// meanEffect returns mean·θ in double-double.
+func (r *Result) meanEffect() (sum dd.Float) {
+	for j := 0; j < r.Features() && r.Totals.Centred; j++ {
+		sum = sum.Add(r.Theta.At(j).Mul(r.Totals.Mean.At(j)))
+	}
+	return sum
+}
+
 func (r *Result) eachSparseBatch(table *data.Table, withVariances bool, visit func(first int, offsets, variances linalg.Vector)) {
 	// Rows that are not centred need double-double, since x·θ and mean·θ may cancel.
-	exact, shortcuts := linalg.DoubleDouble, r.Form.Shortcuts()
-	var centre dd.Float
-	for j := 0; j < r.Features() && r.Totals.Centred; j++ {
-		centre = centre.Add(r.Theta.At(j).Mul(r.Totals.Mean.At(j)))
+	exact, shortcuts, centre := linalg.DoubleDouble, r.Form.Shortcuts(), r.centre
+	if shortcuts == nil {
+		centre = r.meanEffect()
 	}
 	work := 1024 * float64(table.Rows) * float64(table.Width())
 	parallel.Blocks(table.Rows, linalg.BlockRows, work, func(from, to int) {

@@ -23,7 +23,8 @@ type Result struct {
 	NoiseVar, DF float64 // DF is zero if the noise is known
 	Exact        bool    // the residuals are too small to measure
 
-	rounding, truncation float64 // of a dense prior's factor
+	rounding, truncation float64  // of a dense prior's factor
+	centre               dd.Float // meanEffect, if the rows were sparse, so that predicting one is not O(p)
 }
 
 // NewResult is the one way to make a Result, for fits, streams and decoding alike. Whether it can
@@ -39,6 +40,9 @@ func NewResult(f Factor, y data.Response, s Solution) Result {
 	r.NoiseVar, r.DF = r.Noise.Posterior(rss, r.ResidualDF())
 	if r.Totals.Centred {
 		r.Intercept = r.Intercept.Sub(s.Theta.Dot(r.Totals.Mean))
+	}
+	if f.Shortcuts() != nil {
+		r.centre = r.meanEffect()
 	}
 	r.rounding, r.truncation = r.L.Errors(r.Arith, r.Totals.Squares, r.Ridge.Hi)
 	r.Errors.Mean += r.rounding * math.Sqrt(rss) / accuracy.ShortSum

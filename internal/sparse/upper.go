@@ -95,6 +95,10 @@ func (e *entries) set(a linalg.Arithmetic, position, index []int32, values linal
 // place stores the elements of a row that have a position, in order of position, and returns how many.
 func place(at []int32, out linalg.Vector, position, index []int32, values linalg.Vector) (n int) {
 	const short = 32 // up to this length, inserting each in its place beats a sort
+	if len(index) > short {
+		first := max(0, slices.IndexFunc(index, func(j int32) bool { return position[j] >= 0 }))
+		index, values = index[first:], values.Slice(first, len(index)) // past any leading dense columns
+	}
 	if len(index) > short && !slices.IsSortedFunc(index, func(j, k int32) int { return int(position[j] - position[k]) }) {
 		order := linalg.Sequence(0, len(index))
 		slices.SortFunc(order, func(k, l int32) int { return int(position[index[k]] - position[index[l]]) })

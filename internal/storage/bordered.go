@@ -211,9 +211,14 @@ func whitenDense(a linalg.Arithmetic, rows *sparse.Matrix, dense []int32, t *dat
 	exact := a.With(linalg.DoubleDouble)
 	mean, row := exact.Gather(t.Mean, dense), exact.Vector(len(dense))
 	for i := range out.Rows {
-		row.Clear()
 		index, values := rows.Row(i)
-		for k, slot := 0, 0; k < len(index) && slot < len(dense); {
+		leading := 0 // the columns that are in the same place in both
+		for leading < min(len(index), len(dense)) && index[leading] == dense[leading] {
+			leading++
+		}
+		row.Clear()
+		row.CopyFrom(values.Slice(0, leading))
+		for k, slot := leading, leading; k < len(index) && slot < len(dense); {
 			switch {
 			case index[k] < dense[slot]:
 				k++

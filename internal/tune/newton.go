@@ -76,10 +76,8 @@ func (s *Search) newton(blocks []int, start fit.Ridges) outcome {
 	return out
 }
 
-// start returns the given ridges if they are set, and otherwise even ones. A lone block may have
-// columns of very different sizes, and a maximum for each, so its whole range is sampled.
+// start returns the given ridges if they are set, and otherwise even ones.
 func (o *objective) start(given fit.Ridges) []float64 {
-	const sampleStep, unevenColumns = 100, 1e4
 	if given.Ridge.Hi > 0 {
 		return logVariances(given, o.blocks)
 	}
@@ -92,17 +90,33 @@ func (o *objective) start(given fit.Ridges) []float64 {
 			best[i] = min(best[i]+excess, o.ceiling(i))
 		}
 	}
-	if last := -math.Log(smallestColumn(p)); len(o.blocks) == 1 && last > best[0]+math.Log(unevenColumns) {
-		highest := math.Inf(-1)
-		for t := best[0]; t < min(last+math.Log(sampleStep), o.ceiling(0)); t += math.Log(sampleStep) {
-			x := o.at([]float64{t}, func(*point) bool { return false })
-			if x == nil {
-				return []float64{t} // which the search cannot resolve either
-			}
-			if value := o.value(x, true); value > highest {
-				best, highest = x.t, value
-			}
+	if len(o.blocks) == 1 {
+		return o.sample(best[0])
+	}
+	return best
+}
+
+// sample returns the best of the variances from t up, for a lone block. It may have columns of very
+// different sizes, and a maximum for each, so this goes on until it falls with none of them shrunk.
+func (o *objective) sample(t float64) []float64 {
+	const step, loose = 20, 100
+	best, last := []float64{t}, math.Log(loose/smallestColumn(o.System.Untuned()))
+	highest, before := math.Inf(-1), math.Inf(-1)
+	for ; t < o.ceiling(0); t += math.Log(step) {
+		x := o.at([]float64{t}, func(*point) bool { return false })
+		if x == nil && t <= last {
+			return []float64{t} // which the search cannot resolve either
+		} else if x == nil {
+			break
 		}
+		value := o.value(x, true)
+		if value > highest {
+			best, highest = x.t, value
+		}
+		if t+math.Log(step) > last && value < before {
+			break
+		}
+		before = value
 	}
 	return best
 }
