@@ -37,12 +37,15 @@ func (f *precision) factorize(a linalg.Arithmetic, p *fit.Problem, gram storage.
 }
 
 // Solve finds u = A⁻¹Zᵀr, which leaves rᵀr − ‖R⁻ᵀZᵀr‖².
-func (f *precision) Solve(a linalg.Arithmetic, y data.Response) (s fit.Solution) {
+func (f *precision) Solve(a linalg.Arithmetic, y data.Response) fit.Solution {
 	half := f.r.ForwardMean(a, f.Whitened(a, y.Vector))
-	s.PenalizedRSS = y.Total.Sub(half.Dot(half))
-	s.U = f.r.BackwardMean(a, half)
-	s.Theta = f.Coefficients(a, s.U)
-	s.Errors = f.estimate(a, &y, &s)
+	explained := half.Dot(half)
+	return f.solution(a, &y, f.r.BackwardMean(a, half), explained)
+}
+
+func (f *precision) solution(a linalg.Arithmetic, y *data.Response, u linalg.Vector, explained dd.Float) fit.Solution {
+	s := fit.Solution{U: u, Theta: f.Coefficients(a, u), PenalizedRSS: y.Total.Sub(explained)}
+	s.Errors = f.estimate(a, y, &s)
 	return s
 }
 
@@ -57,6 +60,7 @@ func (f *precision) Refine(rows *data.Rows, y data.Response, s fit.Solution) (fi
 	half := f.r.ForwardMean(a, gradient)
 	s.PenalizedRSS = squares.Add(f.Ridge.Mul(penalised.Dot(penalised))).Sub(half.Dot(half))
 	step := f.r.BackwardMean(a, half)
+	s.U, s.Theta = a.Copy(s.U), a.Copy(s.Theta)
 	s.U.Add(dd.Of(1), step)
 	s.Theta.Add(dd.Of(1), f.L.MulL(a, step.Column()).Flat())
 	s.Errors = f.estimateRefined(s.Errors, math.Sqrt(squares.Hi))

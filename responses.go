@@ -10,6 +10,7 @@ import (
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/fit"
+	"github.com/blr/blr/internal/linalg"
 	"github.com/blr/blr/internal/parallel"
 	"github.com/blr/blr/internal/tune"
 )
@@ -56,6 +57,9 @@ func (m Model) FitResponses(x, y mat.Matrix, weights []float64) ([]*Posterior, e
 	return b.posteriors, nil
 }
 
+// responsesWorthSharing is how many of the smallest responses repay waking another core.
+const responsesWorthSharing = 64
+
 // batch is a job with several responses.
 type batch struct {
 	job
@@ -100,13 +104,13 @@ func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []i
 	untuned, rows := system.Untuned(), b.src.Rows
 	responses := system.Responses(rows, new(b.y.Pick(open)))
 	var shared *tune.Reduction
-	var factor fit.Factor
+	var untunedResult func(i int, rows func() *data.Rows) (*fit.Result, error)
 	if b.Tuning == TuneNone {
-		factor = system.Factorize(untuned.Arith, untuned.Ridges, true)
+		untunedResult = solveAll(system.Factorize(untuned.Arith, untuned.Ridges, true), responses)
 	} else {
 		shared = tune.NewReduction(system, responses)
 	}
-	parallel.For(len(open), float64(len(open))*parallel.Worthwhile/64, func(i int) {
+	parallel.For(len(open), float64(len(open))*parallel.Worthwhile/responsesWorthSharing, func(i int) {
 		k, y := open[i], responses[i]
 		post, err := (*Posterior)(nil), error(nil)
 		own := func() *data.Rows { return rows.WithColumn(b.y, k) }
@@ -117,7 +121,7 @@ func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []i
 			post, err = b.finish(&tune.Search{System: system, Response: y, Rows: own, Shared: shared}, false)
 		default:
 			var result *fit.Result
-			if result, err = solve(factor, y, own); err == nil {
+			if result, err = untunedResult(i, own); err == nil {
 				post, err = b.posterior(result, own)
 			}
 		}
@@ -131,4 +135,37 @@ func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []i
 		}
 	}
 	return again
+}
+
+// solveAll is solve for each of the responses.
+func solveAll(f fit.Factor, ys []data.Response) func(k int, rows func() *data.Rows) (*fit.Result, error) {
+	if base := f.Base(); !base.Usable() || base.CheckRange() != nil {
+		return func(k int, rows func() *data.Rows) (*fit.Result, error) { return solve(f, ys[k], rows) }
+	}
+	solution := f.SolveAll(f.Base().Arith, ys)
+	return func(k int, rows func() *data.Rows) (*fit.Result, error) {
+		result, flaw := fit.Judge(f, ys[k], solution(k), rows)
+		return &result, fit.Explain(f, flaw)
+	}
+}
+
+func (f *precision) SolveAll(a linalg.Arithmetic, ys []data.Response) func(int) fit.Solution {
+	products := a.Matrix(len(ys), f.Features())
+	for k := range ys {
+		products.Row(k).CopyFrom(ys[k].Vector)
+	}
+	half, explained := f.r.Forward(a, f.L.MulLT(a, a.Transposed(products))), a.Vector(len(ys))
+	explained.AddColumnSquares(half)
+	products.SetTransposed(f.r.Backward(a, half))
+	return func(k int) fit.Solution { return f.solution(a, &ys[k], a.Copy(products.Row(k)), explained.At(k)) }
+}
+
+func (f *woodbury) SolveAll(a linalg.Arithmetic, ys []data.Response) func(int) fit.Solution {
+	duals, alphas := make([]dual, len(ys)), a.Matrix(len(ys), f.r.Rows)
+	parallel.For(len(ys), float64(len(ys))*parallel.Worthwhile/responsesWorthSharing, func(k int) {
+		duals[k] = f.solveDual(a, ys[k].Vector)
+		alphas.Row(k).CopyFrom(duals[k].alpha)
+	})
+	us := f.z.Combinations(a, alphas)
+	return func(k int) fit.Solution { return f.solution(a, &ys[k], us.Row(k), duals[k]) }
 }

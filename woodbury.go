@@ -30,14 +30,29 @@ type woodbury struct {
 	centre func() storage.Centre // of sparse columns, once it is needed
 }
 
-func (f *woodbury) Solve(a linalg.Arithmetic, y data.Response) (s fit.Solution) {
-	alpha, beta := f.flat.regress(a, f.r, y.Vector)
-	s.PenalizedRSS = f.Ridge.Mul(alpha.Dot(alpha))
-	f.r.BackwardMean(alpha)
-	s.U = f.z.MulT(a, alpha.Column(), true).Flat()
-	s.U.Scatter(f.L.Flat, beta)
-	s.Theta = f.Coefficients(a, s.U)
-	s.Errors = f.estimate(a, &y, alpha, &s)
+// Solve finds u = Zᵀα, where α = M⁻¹r.
+func (f *woodbury) Solve(a linalg.Arithmetic, y data.Response) fit.Solution {
+	d := f.solveDual(a, y.Vector)
+	return f.solution(a, &y, f.z.MulT(a, d.alpha.Column(), true).Flat(), d)
+}
+
+// dual is α, with the flat coefficients and the penalized RSS, which is ρrᵀα.
+type dual struct {
+	alpha, beta  linalg.Vector
+	penalizedRSS dd.Float
+}
+
+func (f *woodbury) solveDual(a linalg.Arithmetic, r linalg.Vector) dual {
+	half, beta := f.flat.regress(a, f.r, r)
+	rss := f.Ridge.Mul(half.Dot(half))
+	f.r.BackwardMean(half)
+	return dual{half, beta, rss}
+}
+
+func (f *woodbury) solution(a linalg.Arithmetic, y *data.Response, u linalg.Vector, d dual) fit.Solution {
+	u.Scatter(f.L.Flat, d.beta)
+	s := fit.Solution{U: u, Theta: f.Coefficients(a, u), PenalizedRSS: d.penalizedRSS}
+	s.Errors = f.estimate(a, y, d.alpha, &s)
 	return s
 }
 

@@ -50,13 +50,13 @@ func (v *innovations) filter(y []float64) linalg.Vector {
 // rows returns the new rows, given the weight of each before it is divided by its gain.
 func (v *innovations) rows(weights []float64) *Rows {
 	r := &Rows{X: v.apply(&v.plain.X), Y: v.filter(v.plain.Y.Hi), innovations: v}
-	r.weigh(weights)
-	logWeight := r.logWeight // the division is no part of the density of y
+	r.weigh(weights) // the division is no part of the density of y, so it comes after
+	heaviest := 0.0
 	for i, g := range v.gains {
-		weights[i] *= g * g
+		if weights[i] *= g * g; weights[i] > heaviest {
+			r.heaviest, heaviest = i, weights[i]
+		}
 	}
-	r.weigh(weights)
-	r.logWeight = logWeight
 	return r
 }
 

@@ -42,7 +42,10 @@ func (r *Rows) Lagged() *Lagged {
 			before, after := block.View(0, 0, block.Rows, side), block.View(0, side, block.Rows, side)
 			fill(before, after, first)
 			for i := range block.Rows {
-				after.Row(i).Sub(before.Row(i))
+				row := block.Row(i).Hi
+				for j, v := range row[:side] {
+					row[side+j] -= v
+				}
 			}
 		})})
 	}

@@ -47,18 +47,19 @@ func (r *Rows) weigh(weights []float64) {
 	if r.Weights = weights; weights == nil {
 		return
 	}
-	r.Count, r.heaviest = 0, 0
+	r.heaviest = 0
 	var logSum dd.LogSum
+	count, heaviest := 0, 0.0
 	for i, w := range weights {
 		if w == 0 {
 			continue
 		}
-		r.Count++
-		if w > weights[r.heaviest] {
-			r.heaviest = i
+		if count++; w > heaviest {
+			r.heaviest, heaviest = i, w
 		}
 		logSum.Add(w)
 	}
+	r.Count = count
 	r.logWeight = logSum.Value()
 }
 

@@ -82,13 +82,14 @@ func (r *Rows) Analyse(mostEdges int) int {
 }
 
 // addProducts adds the products of the sparse columns with each other to gram, and returns those
-// with [dense y 1] − origin, a row for each position. All are double-double.
-func (r *Rows) addProducts(gram *sparse.Upper, positions int, origin linalg.Vector) linalg.Matrix {
+// with [dense y 1] − origin, a row for each position. All are double-double, and the first as
+// accurate as a needs.
+func (r *Rows) addProducts(a linalg.Arithmetic, gram *sparse.Upper, positions int, origin linalg.Vector) linalg.Matrix {
 	s, dense := r.split, r.denseRows()
 	cross, origin := precise.Packed(positions, len(s.dense)+2), precise.Copy(origin)
 	parallel.For(2, 64*float64(s.x.Len()), func(task int) {
 		if task == 0 {
-			gram.AddGram(s.x, r.Weights)
+			gram.AddGram(a, s.x, r.Weights)
 			return
 		}
 		const narrow = 4 // up to this width, a scalar loop beats a call to a kernel
@@ -116,8 +117,7 @@ func (r *Rows) addProducts(gram *sparse.Upper, positions int, origin linalg.Vect
 	return cross
 }
 
-// sparseRoundoff returns the roundoff of a sparse column's sums, which are double-double however
-// they are then used.
+// sparseRoundoff returns the roundoff of a sparse column's sums, which are at least as accurate as a.
 func (s *split) sparseRoundoff(a linalg.Arithmetic, j int32, square float64) float64 {
 	if s.counts[j] == 0 {
 		return 0
@@ -161,7 +161,7 @@ func (m *Moments) addSparse(a linalg.Arithmetic, r *Rows) error {
 		return err
 	}
 	gram := sparse.Over(m.Sums, s.active)
-	cross := r.addProducts(&gram, p, origin)
+	cross := r.addProducts(precise, &gram, p, origin)
 	add := func(i, j int32, sum dd.Float) {
 		row, column := int(min(i, j)), int(max(i, j))
 		m.Sums.Set(row, column, m.Sums.At(row, column).Add(sum))
@@ -208,7 +208,7 @@ func (r *Rows) SparseScatter(a linalg.Arithmetic, centred bool) (*SparseScatter,
 	out.Totals = s.widen(&dense.Totals, p)
 	out.Response.Vector = a.Vector(p)
 	out.Response.Vector.Scatter(s.dense, dense.Response.Vector)
-	cross := r.addProducts(&out.Sparse, s.pattern.Side(), moments.Origin)
+	cross := r.addProducts(a, &out.Sparse, s.pattern.Side(), moments.Origin)
 
 	offset, width := precise.Vector(q+1), q
 	if centred {

@@ -37,6 +37,9 @@ type Factor interface {
 	Woodbury() bool
 	// Solve returns the posterior mean.
 	Solve(a linalg.Arithmetic, y data.Response) Solution
+	// SolveAll is Solve for many responses, on the matrix kernels. Each result is completed when it
+	// is asked for, which may be concurrently.
+	SolveAll(a linalg.Arithmetic, ys []data.Response) func(k int) Solution
 	// Refine improves a solution by another pass over the rows, if the form can.
 	Refine(rows *data.Rows, y data.Response, s Solution) (Solution, bool)
 	// Variances returns the diagonal of VᵀA⁻¹V, and Covariance its upper triangle, in the
@@ -78,6 +81,9 @@ type Factorization struct {
 
 // Base implements Factor.
 func (f *Factorization) Base() *Factorization { return f }
+
+// Usable reports whether the factor itself has kept its digits.
+func (f *Factorization) Usable() bool { return f.RelErrBound <= accuracy.Tolerance }
 
 // Solution is the posterior mean, with what the evidence needs of it.
 type Solution struct {

@@ -229,6 +229,9 @@ func (p *Problem) CheckRange() error {
 
 // Coefficients returns θ = μ + Lu.
 func (p *Problem) Coefficients(a linalg.Arithmetic, u linalg.Vector) linalg.Vector {
+	if p.Mean.Len() == 0 && p.L.Scales.Len() == 0 && !p.L.Mixes() {
+		return u
+	}
 	theta := p.L.MulL(a, a.Copy(u).Column()).Flat()
 	if p.Mean.Len() > 0 {
 		theta.Add(dd.Of(1), p.Mean)

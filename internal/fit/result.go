@@ -53,10 +53,15 @@ func NewResult(f Factor, y data.Response, s Solution) Result {
 // would pass over them again; there may be none.
 func Solve(f Factor, y data.Response, rows func() *data.Rows) (Result, accuracy.Flaw) {
 	base := f.Base()
-	if !(base.RelErrBound <= accuracy.Tolerance) {
+	if !base.Usable() {
 		return Result{Problem: base.Problem, Form: f}, accuracy.Collinear
 	}
-	r := NewResult(f, y, f.Solve(base.Arith, y))
+	return Judge(f, y, f.Solve(base.Arith, y), rows)
+}
+
+// Judge is the rest of Solve, given the solution from a factor that is Usable.
+func Judge(f Factor, y data.Response, s Solution, rows func() *data.Rows) (Result, accuracy.Flaw) {
+	r := NewResult(f, y, s)
 	flaw := r.Check()
 	if flaw != accuracy.Cancelling && !r.Exact {
 		return r, flaw

@@ -34,11 +34,12 @@ type run struct {
 	weight   float64
 }
 
-// AddGram adds XᵀWX to u, which is double-double. Nil weights are all ones.
+// AddGram adds XᵀWX to u, which is double-double, with no more rounding than a allows. Nil weights
+// are all ones.
 //
 // It is Gustavson's method, on a chunk of rows at a time: each row of the result is finished before
 // the next, so both it and the chunk stay in the cache. Every sum is in the order of X's rows.
-func (u *Upper) AddGram(x *Matrix, weights []float64) {
+func (u *Upper) AddGram(a linalg.Arithmetic, x *Matrix, weights []float64) {
 	side := u.Diagonal.Len() + u.Dense.Rows
 	length := max(chunkLength, side)
 	var c chunk
@@ -49,8 +50,15 @@ func (u *Upper) AddGram(x *Matrix, weights []float64) {
 		work := scalarCost * float64(c.starts[side]) * float64(c.starts[side]) / float64(to-from)
 		parallel.Blocks(side, 1+side/64, work, func(first, last int) {
 			var e entries
+			scratch := linalg.DoubleDouble.Borrow()
+			defer scratch.Release()
+			sum := scratch.Vector(u.Dense.Rows)
 			for i := first; i < last; i++ {
-				u.addRow(i, &c, &e)
+				if !a.Precise() && u.busy(i, &c) {
+					u.addBusyRow(i, &c, sum)
+				} else {
+					u.addRow(i, &c, &e)
+				}
 			}
 		})
 		from = to
@@ -127,4 +135,38 @@ func (u *Upper) addRow(i int, c *chunk, e *entries) {
 		row.AddAt(e.spare[:len(at)], 0, alpha, values)
 	}
 	u.AddToDiagonal(i, diagonal)
+}
+
+// plainRuns is how many terms can be summed in float64 within its Unit.
+const plainRuns = 128
+
+// busy reports whether row i is in the tail, and has so many updates that sweeping it is cheap beside them.
+func (u *Upper) busy(i int, c *chunk) bool {
+	runs, updates := c.runs[c.starts[i]:c.starts[i+1]], 0
+	if i < u.Diagonal.Len() || c.values.Precise() {
+		return false
+	}
+	for _, r := range runs[:min(len(runs), plainRuns)] {
+		updates += int(r.to - r.from - 1)
+	}
+	return updates*sweepShare/4 > u.Diagonal.Len()+u.Dense.Rows-i
+}
+
+// addBusyRow is addRow by way of float64 sums, which it takes in the high parts of a vector of zeros.
+func (u *Upper) addBusyRow(i int, c *chunk, sum linalg.Vector) {
+	h := u.Diagonal.Len()
+	row, part := u.tailRow(i).Slice(i-h, sum.Len()), sum.Slice(i-h, sum.Len())
+	linalg.Prefetch(row.Hi)
+	linalg.Prefetch(row.Lo())
+	for runs := range slices.Chunk(c.runs[c.starts[i]:c.starts[i+1]], plainRuns) {
+		for _, r := range runs {
+			values := c.values.Hi[r.from:r.to]
+			alpha := r.weight * values[0]
+			for k, at := range c.at[r.from:r.to] {
+				part.Hi[int(at)-i] += alpha * values[k]
+			}
+		}
+		row.Add(dd.Of(1), part)
+		clear(part.Hi)
+	}
 }

@@ -64,6 +64,9 @@ func newGraph(x *Matrix, columns []int32, mostEdges int) *graph {
 	for v, j := range columns {
 		node[j] = int32(v)
 	}
+	if leastEdges(x, node) > mostEdges {
+		return &graph{columns: columns}
+	}
 	side, pairs := float64(len(columns)), 0.0
 	cliques := Matrix{Cols: len(columns), Start: []int{0}}
 	for i := range x.Rows() {
@@ -89,6 +92,24 @@ func newGraph(x *Matrix, columns []int32, mostEdges int) *graph {
 			add(cliques.Columns(int(i)))
 		}
 	}, nil)
+}
+
+// leastEdges counts, for each node, only its neighbours in the first row that it has. For hashed words
+// that is already too many.
+func leastEdges(x *Matrix, node []int32) (edges int) {
+	seen := make([]bool, x.Cols)
+	for i := 0; i < x.Rows() && edges <= math.MaxInt32/2; i++ {
+		all, fresh := 0, 0
+		for _, j := range x.Columns(i) {
+			if node[j] >= 0 {
+				if all++; !seen[j] {
+					seen[j], fresh = true, fresh+1
+				}
+			}
+		}
+		edges += int(min(math.MaxInt32/2, int64(fresh)*int64(all-1)))
+	}
+	return edges
 }
 
 // join returns the graph in which each node is joined to all that lists gives for it. If names is

@@ -46,6 +46,18 @@ func (z *Scaled) MulT(a linalg.Arithmetic, w linalg.Matrix, shared bool) linalg.
 	return out
 }
 
+// Combinations returns WZ.
+func (z *Scaled) Combinations(a linalg.Arithmetic, w linalg.Matrix) linalg.Matrix {
+	if z.Sparse() {
+		return a.Transposed(z.MulT(a, a.Transposed(w), true))
+	}
+	out := a.Matrix(w.Rows, z.dense.Cols)
+	if out.AddProduct(1, w, z.dense); z.Scales.Len() > 0 {
+		out.ScaleBoth(linalg.Vector{}, z.Scales)
+	}
+	return out
+}
+
 // SubT subtracts ZᵀW from V, which is a whole matrix.
 func (z *Scaled) SubT(a linalg.Arithmetic, v, w linalg.Matrix) {
 	if z.Scales.Len() == 0 && !z.Sparse() {
