@@ -21,6 +21,9 @@ func hash(v float64) uint64 {
 	return h ^ h>>32
 }
 
+// signBit is one if v is negative, and otherwise zero. A branch would be mispredicted half the time.
+func signBit(v float64) float64 { return float64(int64(math.Float64bits(v+0) >> 63)) }
+
 // count adds a row times over, which is 1 or −1.
 func (c *Checksums) count(x []float64, y float64, times int64) {
 	c.Rows += uint64(times)
@@ -58,7 +61,7 @@ func (s *Summary) tally(r *Rows) {
 			for k, j := range index {
 				v := values.Hi[k]
 				s.Checksums.Columns[j] += hash(v)
-				s.Negatives[j] += float64(math.Float64bits(v+0) >> 63)
+				s.Negatives[j] += signBit(v)
 			}
 			s.Checksums.Rows++
 			s.Checksums.Columns[r.X.Cols] += hash(r.Y.Hi[first+i])

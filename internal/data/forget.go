@@ -70,15 +70,21 @@ const (
 	rescaled = 16
 )
 
-// followScale restarts the totals of column j if they are out of date. Rows have just been added, at
-// the given mean square distance from a value.
-func (s *Summary) followScale(j int, value, distance float64) {
-	one, weight := s.Features()+1, s.Weight().Hi
-	offset := s.Sums.At(j, one).Hi / weight
-	present, whole := s.Sums.At(j, j).Hi/weight-offset*offset, s.Fading.Squares.Hi[j]/s.Fading.Weight.Hi
-	d := value - s.Origin.Hi[j] - offset
-	if present > 0 && d*d+distance >= inUse*present && (whole > rescaled*present || present > rescaled*whole) {
-		s.restartFading(j)
+// followScale restarts the totals of each feature whose totals are out of date. Rows have just been
+// added, with these means and variances. Nil variances are zeros.
+func (s *Summary) followScale(means, variances []float64) {
+	one, stride := s.Features()+1, s.Sums.Stride
+	perWeight, perWhole := 1/s.Weight().Hi, 1/s.Fading.Weight.Hi
+	for j, mean := range means {
+		offset := s.Sums.Hi[j*stride+one] * perWeight
+		present, whole := s.Sums.Hi[j*stride+j]*perWeight-offset*offset, s.Fading.Squares.Hi[j]*perWhole
+		if present <= 0 || whole <= rescaled*present && present <= rescaled*whole {
+			continue
+		}
+		d := mean - s.Origin.Hi[j] - offset
+		if d*d >= inUse*present || variances != nil && d*d+variances[j] >= inUse*present {
+			s.restartFading(j)
+		}
 	}
 }
 
@@ -133,8 +139,8 @@ func (s *Summary) Forget(keep, leastRows float64) float64 {
 	s.Count, s.LogWeight, s.Fading.Miscount = keep*s.Count, keep*s.LogWeight, keep*s.Fading.Miscount
 	for j := range s.Features() + 1 {
 		// A column that has long been idle becomes the constant that it all but is.
-		square := max(math.Abs(s.Sums.At(j, j).Hi), s.Roundoff[j])
-		if s.Roundoff[j] > 0 && square*keep < faded && s.Fading.negligible(j, square/s.Weight().Hi) {
+		square := math.Abs(s.Sums.Hi[j*s.Sums.Stride+j]) + s.Roundoff[j]
+		if square*keep < faded && s.Roundoff[j] > 0 && s.Fading.negligible(j, square/s.Weight().Hi) {
 			s.makeConstant(j, s.Origin.Hi[j])
 		}
 	}

@@ -42,15 +42,17 @@ func (s *Summary) remember(x []float64, y, weight float64) {
 		}
 		f.Recent = slices.Delete(f.Recent, k, k+1)
 	}
-	f.Recent = append(f.Recent, Recent{rowKey(x, y), weight, weight, 1})
+	f.Recent = append(slices.Grow(f.Recent, MostRecent-len(f.Recent)), Recent{rowKey(x, y), weight, weight, 1})
 }
 
 // discount notes that Forget was asked for one share, and kept another.
 func (s *Summary) discount(asked, kept float64) {
 	f := &s.Fading
 	for k := range f.Recent {
-		r := &f.Recent[k]
-		r.Nominal, r.Spared = r.Nominal*asked, min(r.Spared*(kept/asked), math.MaxFloat64)
+		f.Recent[k].Nominal *= asked
+	}
+	for k := 0; kept != asked && k < len(f.Recent); k++ {
+		f.Recent[k].Spared = min(f.Recent[k].Spared*(kept/asked), math.MaxFloat64)
 	}
 	if f.Trusted *= asked; kept != asked && s.Checksums.Rows != uint64(len(f.Recent)) {
 		f.Trusted = 1

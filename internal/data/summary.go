@@ -55,7 +55,7 @@ func around(m Moments) *Summary {
 	return &Summary{
 		Moments: m, BlockRoundoff: make([]float64, p+1), DeferredRoundoff: make([]float64, p+2),
 		Checksums: Checksums{Columns: make([]uint64, p+1)}, Negatives: make([]float64, p),
-		Fading: Fading{Recent: make([]Recent, 0, MostRecent), Mean: precise.Vector(p + 1), Squares: precise.Vector(p + 1)},
+		Fading: Fading{Mean: precise.Vector(p + 1), Squares: precise.Vector(p + 1)},
 	}
 }
 
@@ -200,9 +200,7 @@ func (s *Summary) Add(x []float64, y, weight float64, share dd.Float) {
 		s.settle(x, y)
 	}
 	if s.accumulate(x, y, weight, share, stepRounding); s.Fading.Steps > 0 {
-		for j, value := range x {
-			s.followScale(j, value, 0)
-		}
+		s.followScale(x, nil)
 	}
 }
 
@@ -235,9 +233,7 @@ func (s *Summary) accumulate(x []float64, y, weight float64, share dd.Float, dou
 		}
 	}
 	for j, value := range x {
-		if value < 0 {
-			s.Negatives[j] += sign
-		}
+		s.Negatives[j] += sign * signBit(value)
 	}
 	s.Checksums.count(x, y, int64(sign))
 	if s.Count += share.Hi; weight != 1 {
@@ -256,9 +252,12 @@ const stepUnderflow = accuracy.Underflow / 1e6
 func (s *Summary) recentre(share float64) {
 	one := s.Features() + 1
 	weight := s.Weight().Hi
-	for j := 0; j < one && s.Weighed(1); j++ {
-		sum := s.Sums.At(j, one).Hi
-		if origin := s.Origin.Hi[j]; sum/weight*sum > (1-share)*s.Sums.At(j, j).Hi && origin+sum/weight != origin {
+	if !s.Weighed(1) {
+		return
+	}
+	for j, origin := range s.Origin.Hi {
+		row := s.Sums.Hi[j*s.Sums.Stride:]
+		if offset := row[one] / weight; offset*row[one] > (1-share)*row[j] && origin+offset != origin {
 			a := precise.Borrow()
 			defer a.Release()
 			mean := s.offset(a).Slice(0, one)
@@ -272,7 +271,7 @@ func (s *Summary) recentre(share float64) {
 // wear adds the roundoff of one operation on every sum.
 func (s *Summary) wear() {
 	for j, roundoff := range s.Roundoff {
-		if square := math.Abs(s.Sums.At(j, j).Hi); roundoff > 0 || square > 0 {
+		if square := math.Abs(s.Sums.Hi[j*s.Sums.Stride+j]); roundoff > 0 || square > 0 {
 			s.Roundoff[j] = max(accuracy.Underflow, roundoff+2*stepRounding*square)
 		}
 	}
@@ -358,9 +357,13 @@ func (s *Summary) Merge(other *Summary) error {
 		linalg.Of(pair[0]).Add(dd.Of(1), linalg.Of(pair[1]))
 	}
 	s.wear()
-	for j := 0; j < s.Features() && s.Fading.Steps > 0; j++ {
-		mean, squares, _ := other.column(j)
-		s.followScale(j, mean.Hi, squares.Hi/other.Weight().Hi)
+	if s.Fading.Steps > 0 {
+		means, variances := make([]float64, s.Features()), make([]float64, s.Features())
+		for j := range means {
+			mean, squares, _ := other.column(j)
+			means[j], variances[j] = mean.Hi, squares.Hi/other.Weight().Hi
+		}
+		s.followScale(means, variances)
 	}
 	return nil
 }

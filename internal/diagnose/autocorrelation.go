@@ -98,7 +98,8 @@ func mostElement(hi, hj float64) float64 { return max(0, min(hi*hj, (1-hi)*(1-hj
 // sumNeighbours returns Σ Hᵢⱼ to within a fraction of the statistic's sd. A sample of pairs shows what
 // share of their bounds the terms are, and a first small one how many that takes.
 func (c *Check) sumNeighbours(all *pairSums) (sum float64) {
-	const allowed, pilot = 0.25, 96 // the first is of an sd
+	const allowed, leastPilot, mostPilot = 0.25, 24, 96 // the first is of an sd
+	pilot := min(mostPilot, max(leastPilot, float64(c.rows.Count)/4))
 	for _, h := range c.neighbours {
 		sum += h
 	}

@@ -17,9 +17,15 @@ type randomness struct {
 	sds, shifts    []float64 // of the noise, and of the mean response
 }
 
-func (r *Result) randomness(draws int, src rand.Source) randomness {
+func (x *randomness) take(r *Result, draws int, src rand.Source) {
 	a, rng := r.Arith.Borrow(), rand.New(src)
-	x := randomness{a, a.Matrix(draws, r.Features()), a.Matrix(draws, r.Form.Noises()), a.Floats(draws), a.Floats(draws)}
+	rows := func(length int) linalg.Matrix {
+		if draws == 1 { // a vector has less padding to clear
+			return a.Turned(a.Vector(length).Column())
+		}
+		return a.Matrix(draws, length)
+	}
+	*x = randomness{a, rows(r.Features()), rows(r.Form.Noises()), a.Floats(draws), a.Floats(draws)}
 	for k := range draws {
 		x.sds[k] = math.Sqrt(r.NoiseVar) * student.RandScale(r.DF, src)
 		for _, row := range [...][]float64{x.normals.Row(k).Hi, x.noise.Row(k).Hi} {
@@ -31,7 +37,6 @@ func (r *Result) randomness(draws int, src rand.Source) randomness {
 			x.shifts[k] = x.sds[k] * math.Sqrt(r.MeanVariance()) * rng.NormFloat64()
 		}
 	}
-	return x
 }
 
 // transform stores a draw of the coefficients in each row of dst, with any intercept last.
@@ -51,7 +56,8 @@ func (r *Result) transform(dst linalg.Matrix, x *randomness) {
 
 // Draw stores a draw in each row of dst, at once. One draw does not allocate.
 func (r *Result) Draw(dst linalg.Matrix, src rand.Source) {
-	x := r.randomness(dst.Rows, src)
+	var x randomness
+	x.take(r, dst.Rows, src)
 	r.transform(dst, &x)
 }
 
@@ -65,10 +71,11 @@ func (r *Result) Sample(dst linalg.Matrix, src rand.Source) {
 	}
 	close(turns[0])
 	parallel.Blocks(dst.Rows, size, float64(dst.Rows)*(r.Form.Cost()+256*float64(dst.Cols)), func(from, to int) {
-		x := func() randomness {
+		var x randomness
+		func() {
 			defer close(turns[from/size+1])
 			<-turns[from/size]
-			return r.randomness(to-from, src)
+			x.take(r, to-from, src)
 		}()
 		r.transform(dst.Band(from, to), &x)
 	})
