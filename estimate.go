@@ -32,8 +32,8 @@ func (f *precision) estimate(a linalg.Arithmetic, y *data.Response, s *fit.Solut
 			if !span.Flat {
 				damped += f.Ridge.Hi / f.L.Variance(j)
 			}
-			if spread := t.Squares[j] / damped / damped; spread > faintest {
-				faintest = spread
+			if t.Squares[j] > faintest*damped*damped {
+				faintest = t.Squares[j] / damped / damped
 			}
 		}
 	}

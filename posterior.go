@@ -228,7 +228,7 @@ func draw(r *fit.Result, dst []float64, src rand.Source) []float64 {
 		n++
 	}
 	dst = fault.Sized(dst, n)
-	r.Draw(linalg.Matrix{Rows: 1, Cols: n, Stride: n, Hi: dst}, orGlobal(src))
+	r.Draw(dst, orGlobal(src))
 	return dst
 }
 

@@ -162,13 +162,13 @@ func (t *Table) Blend(rows int, pair func(k int) (i, j int, share float64)) Tabl
 	a := linalg.Float64.Borrow()
 	defer a.Release()
 	if !t.Sparse() {
-		m, other := linalg.Float64.Matrix(rows, t.Cols), a.Vector(t.Cols)
+		m, one, other := linalg.Float64.Matrix(rows, t.Cols), a.Matrix(1, t.Cols), a.Matrix(1, t.Cols)
 		for k := range rows {
 			i, j, share := pair(k)
-			t.CopyRow(m.Row(k).Hi, i)
-			t.CopyRow(other.Hi, j)
-			other.Sub(m.Row(k))
-			m.Row(k).Add(dd.Of(1-share), other)
+			out, first, second := m.Row(k).Hi, t.Read(one, i, 0).Hi, t.Read(other, j, 0).Hi
+			for c := range out {
+				out[c] = first[c] + (1-share)*(second[c]-first[c])
+			}
 		}
 		return Table{Rows: rows, Cols: t.Cols, raw: m}
 	}

@@ -88,10 +88,11 @@ func (s *Summary) CheckRemove(x []float64, y, weight float64) (Removal, error) {
 	defer a.Release()
 	one := len(x) + 1
 	v, rest := s.difference(a, x, y).Hi, s.Weight().Sub(dd.Of(weight)).Hi
+	all, stride, relative := s.Sums.Hi, s.Sums.Stride, testRounding+testMargin*r.Doubt
 	tol := func(j int) float64 {
-		return (testRounding+testMargin*r.Doubt)*math.Abs(s.Sums.At(j, j).Hi) + testMargin*(s.Roundoff[j]+s.DeferredRoundoff[j])
+		return relative*math.Abs(all[j*stride+j]) + testMargin*(s.Roundoff[j]+s.DeferredRoundoff[j])
 	}
-	without := func(i, j int) float64 { return s.Sums.At(i, j).Hi - weight*v[i]*v[j] }
+	without := func(i, j int) float64 { return all[i*stride+j] - weight*v[i]*v[j] }
 	if rest < -tol(one) {
 		return r, ErrAbsent
 	}
@@ -107,9 +108,10 @@ func (s *Summary) CheckRemove(x []float64, y, weight float64) (Removal, error) {
 		return r, nil // the rest is too light beside this row to be tested
 	}
 	sums, sds := a.Floats(one), a.Floats(one)
+	perRoot, weightTol, gain := 1/math.Sqrt(rest), tol(one)/rest, 1+weight/rest
 	for j := range one {
-		sums[j] = without(j, one) / math.Sqrt(rest)
-		spread := without(j, j) - sums[j]*sums[j] + (tol(j)+sums[j]*sums[j]/rest*tol(one))*(1+weight/rest)
+		sums[j] = without(j, one) * perRoot
+		spread := without(j, j) - sums[j]*sums[j] + (tol(j)+sums[j]*sums[j]*weightTol)*gain
 		if spread < 0 {
 			return r, ErrAbsent
 		}

@@ -56,7 +56,7 @@ func (r *Rows) negative(columns []int32) []bool {
 		}
 		leading = &c.leading
 	}
-	var open []int32
+	open := make([]int32, 0, len(columns))
 	for _, j := range columns {
 		if int(j) < leading.Cols {
 			open = append(open, j)

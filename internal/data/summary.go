@@ -52,10 +52,11 @@ func NewSummary(p int) *Summary {
 // around returns a summary of the moments, with nothing else recorded.
 func around(m Moments) *Summary {
 	p := m.Features()
+	all := make([]float64, 3*p+3) // one allocation, since a small batch makes a summary of its own
 	return &Summary{
-		Moments: m, BlockRoundoff: make([]float64, p+1), DeferredRoundoff: make([]float64, p+2),
-		Checksums: Checksums{Columns: make([]uint64, p+1)}, Negatives: make([]float64, p),
-		Fading: Fading{Mean: precise.Vector(p + 1), Squares: precise.Vector(p + 1)},
+		Moments: m, BlockRoundoff: all[:p+1], DeferredRoundoff: all[p+1 : 2*p+3], Negatives: all[2*p+3:],
+		Checksums: Checksums{Columns: make([]uint64, p+1)},
+		Fading:    Fading{Mean: precise.Vector(p + 1), Squares: precise.Vector(p + 1)},
 	}
 }
 

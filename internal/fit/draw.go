@@ -10,59 +10,45 @@ import (
 	"github.com/blr/blr/internal/student"
 )
 
-// randomness is all that some draws take from the source, with a row for each.
-type randomness struct {
-	memory         linalg.Arithmetic
-	normals, noise linalg.Matrix
-	sds, shifts    []float64 // of the noise, and of the mean response
-}
+// scale is what a draw takes from the source besides its standard normals: the sd of the noise, and
+// the shift of the mean response.
+type scale struct{ sd, shift float64 }
 
-func (x *randomness) take(r *Result, draws int, src rand.Source) {
-	a, rng := r.Arith.Borrow(), rand.New(src)
-	rows := func(length int) linalg.Matrix {
-		if draws == 1 { // a vector has less padding to clear
-			return a.Turned(a.Vector(length).Column())
-		}
-		return a.Matrix(draws, length)
-	}
-	*x = randomness{a, rows(r.Features()), rows(r.Form.Noises()), a.Floats(draws), a.Floats(draws)}
-	for k := range draws {
-		x.sds[k] = math.Sqrt(r.NoiseVar) * student.RandScale(r.DF, src)
-		for _, row := range [...][]float64{x.normals.Row(k).Hi, x.noise.Row(k).Hi} {
-			for j := range row {
-				row[j] = rng.NormFloat64()
-			}
-		}
-		if r.Totals.Centred {
-			x.shifts[k] = x.sds[k] * math.Sqrt(r.MeanVariance()) * rng.NormFloat64()
+// randomize takes all that one draw needs from the source.
+func (r *Result) randomize(normals, noise []float64, src rand.Source) (s scale) {
+	rng := rand.New(src)
+	s.sd = math.Sqrt(r.NoiseVar) * student.RandScale(r.DF, src)
+	for _, row := range [...][]float64{normals, noise} {
+		for j := range row {
+			row[j] = rng.NormFloat64()
 		}
 	}
+	if r.Totals.Centred {
+		s.shift = s.sd * math.Sqrt(r.MeanVariance()) * rng.NormFloat64()
+	}
+	return s
 }
 
-// transform stores a draw of the coefficients in each row of dst, with any intercept last.
-func (r *Result) transform(dst linalg.Matrix, x *randomness) {
-	a := x.memory
+// place stores the coefficients, with any intercept last, given their deviation at unit noise.
+func (r *Result) place(dst []float64, deviation linalg.Vector, s scale) {
+	if deviation.Scale(dd.Of(s.sd)); r.Totals.Centred {
+		dst[deviation.Len()] = r.Intercept.Add(dd.Of(s.shift)).Sub(deviation.Dot(r.Totals.Mean)).Hi
+	}
+	deviation.Add(dd.Of(1), r.Theta)
+	copy(dst, deviation.Hi)
+}
+
+// Draw stores one draw in dst, and does not allocate.
+func (r *Result) Draw(dst []float64, src rand.Source) {
+	a := r.Arith.Borrow()
 	defer a.Release()
-	deviations := a.Turned(r.L.MulL(a, r.Form.Deviations(a, a.Turned(x.normals), a.Turned(x.noise))))
-	for k, sd := range x.sds {
-		theta, out := deviations.Row(k), dst.Row(k).Hi
-		if theta.Scale(dd.Of(sd)); r.Totals.Centred {
-			out[theta.Len()] = r.Intercept.Add(dd.Of(x.shifts[k])).Sub(theta.Dot(r.Totals.Mean)).Hi
-		}
-		theta.Add(dd.Of(1), r.Theta)
-		copy(out, theta.Hi)
-	}
+	normals, noise := a.Vector(r.Features()), a.Vector(r.Form.Noises())
+	s := r.randomize(normals.Hi, noise.Hi, src)
+	r.place(dst, r.L.MulL(a, r.Form.Deviations(a, normals.Column(), noise.Column())).Flat(), s)
 }
 
-// Draw stores a draw in each row of dst, at once. One draw does not allocate.
-func (r *Result) Draw(dst linalg.Matrix, src rand.Source) {
-	var x randomness
-	x.take(r, dst.Rows, src)
-	r.transform(dst, &x)
-}
-
-// Sample is Draw for many rows. The batches take their turns at the source in order, and each is
-// transformed while the next takes its turn.
+// Sample stores a draw in each row of dst. The batches take their turns at the source in order, and
+// each is transformed while the next takes its turn.
 func (r *Result) Sample(dst linalg.Matrix, src rand.Source) {
 	size := r.BatchSize()
 	turns := make([]chan struct{}, (dst.Rows+size-1)/size+1)
@@ -71,12 +57,19 @@ func (r *Result) Sample(dst linalg.Matrix, src rand.Source) {
 	}
 	close(turns[0])
 	parallel.Blocks(dst.Rows, size, float64(dst.Rows)*(r.Form.Cost()+256*float64(dst.Cols)), func(from, to int) {
-		var x randomness
+		a := r.Arith.Borrow()
+		defer a.Release()
+		normals, noise, scales := a.Matrix(to-from, r.Features()), a.Matrix(to-from, r.Form.Noises()), make([]scale, to-from)
 		func() {
-			defer close(turns[from/size+1])
+			defer close(turns[from/size+1]) // even if the source panics
 			<-turns[from/size]
-			x.take(r, to-from, src)
+			for k := range scales {
+				scales[k] = r.randomize(normals.Row(k).Hi, noise.Row(k).Hi, src)
+			}
 		}()
-		r.transform(dst.Band(from, to), &x)
+		deviations := a.Turned(r.L.MulL(a, r.Form.Deviations(a, a.Turned(normals), a.Turned(noise))))
+		for k, s := range scales {
+			r.place(dst.Row(from+k).Hi, deviations.Row(k), s)
+		}
 	})
 }

@@ -229,7 +229,7 @@ func (p *Problem) CheckRange() error {
 
 // Coefficients returns θ = μ + Lu.
 func (p *Problem) Coefficients(a linalg.Arithmetic, u linalg.Vector) linalg.Vector {
-	if p.Mean.Len() == 0 && p.L.Scales.Len() == 0 && !p.L.Mixes() {
+	if p.Mean.Len() == 0 && p.L.Identity() {
 		return u
 	}
 	theta := p.L.MulL(a, a.Copy(u).Column()).Flat()
@@ -241,6 +241,9 @@ func (p *Problem) Coefficients(a linalg.Arithmetic, u linalg.Vector) linalg.Vect
 
 // Whitened returns Lᵀv, and leaves v alone.
 func (p *Problem) Whitened(a linalg.Arithmetic, v linalg.Vector) linalg.Vector {
+	if p.L.Identity() {
+		return a.Copy(v)
+	}
 	return p.L.MulLT(a, a.Copy(v).Column()).Flat()
 }
 

@@ -85,15 +85,16 @@ func (r Factor) Update(sign float64, v Vector) {
 		r.updateDD(sign, v)
 		return
 	}
-	for k, x := range v.Hi {
-		if x == 0 {
+	for k, next := 0, v.Hi[0]; k < r.Cols; k++ {
+		x, row, after := next, r.Hi[k*r.Stride:][:r.Cols], min(k+1, r.Cols-1)
+		if next = v.Hi[after]; x == 0 {
 			continue
 		}
-		row := r.Hi[k*r.Stride:][:r.Cols]
 		pivot := row[k]
 		square := pivot*pivot + sign*x*x
 		inverse := math.Sqrt(square) * (1 / square) // the two slow operations overlap
 		c, s := pivot*inverse, x*inverse
+		next = c*next - s*row[after] // so that the next rotation need not wait for the kernel
 		// Rotating from the start of the block keeps loads and stores whole and aligned. What it
 		// does to the earlier elements of v and to the lower triangle does not matter.
 		from := k &^ (block - 1)

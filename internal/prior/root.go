@@ -145,6 +145,9 @@ func (l *Root) MulL(a linalg.Arithmetic, u linalg.Matrix) linalg.Matrix {
 	return l.mulT(a, l.mulD(u), linalg.Matrix.AddProduct)
 }
 
+// Identity reports whether L is I.
+func (l *Root) Identity() bool { return l.mixed == nil && l.Scales.Len() == 0 }
+
 func (l *Root) mulD(v linalg.Matrix) linalg.Matrix {
 	if l.Scales.Len() > 0 {
 		v.ScaleRows(l.Scales)
@@ -204,7 +207,10 @@ func (l *Root) Sizes(a linalg.Arithmetic, sizes []float64) []float64 {
 			}
 		}
 	}
-	return l.mulD(l.mulD(out.Column())).Flat().Hi
+	if l.Scales.Len() > 0 {
+		l.mulD(l.mulD(out.Column()))
+	}
+	return out.Hi
 }
 
 // Targets returns V such that each of these coefficients, less its prior mean, is its Scale times
