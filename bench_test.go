@@ -7,8 +7,6 @@ import (
 	"runtime"
 	"testing"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/blr/blr"
@@ -306,30 +304,21 @@ func BenchmarkHundredMillionRows(b *testing.B) {
 	b.ReportMetric(float64(after.HeapAlloc)-float64(before.HeapAlloc), "live-bytes")
 }
 
-// rounds times one step of online learning after another, on rows that cycle.
-func rounds(b *testing.B, setUp func(p int) func(x []float64, y float64)) {
+// streaming times a step before each round of BenchmarkJobStream, on rows that cycle.
+func streaming(b *testing.B, step func(s *blr.Stream, x []float64, y float64)) {
 	for _, p := range []int{16, 64, 256} {
 		b.Run(fmt.Sprint(p), func(b *testing.B) {
 			x, y := draw(1000, p)
-			round, i := setUp(p), 0
-			repeat(func() { round(x.RawRowView(i), y[i]); i = (i + 1) % len(y) })(b)
+			s := must(blr.NewStream(blr.Model{PriorCov: blr.Isotropic(1), NoiseVar: 1}, p))
+			round, i := streamRound(s), 0
+			repeat(func() {
+				step(s, x.RawRowView(i), y[i])
+				round(x.RawRowView(i), y[i])
+				i = (i + 1) % len(y)
+			})(b)
 		})
 	}
 }
-
-func streaming(b *testing.B, step func(s *blr.Stream, x []float64, y float64)) {
-	rounds(b, func(p int) func([]float64, float64) {
-		s := must(blr.NewStream(blr.Model{PriorCov: blr.Isotropic(1), NoiseVar: 1}, p))
-		dst, rng := make([]float64, p), rand.NewPCG(1, 2)
-		return func(x []float64, y float64) {
-			step(s, x, y)
-			must(0, s.Add(x, y, 1))
-			must(s.Rand(dst, rng))
-		}
-	})
-}
-
-func BenchmarkStream(b *testing.B) { streaming(b, func(*blr.Stream, []float64, float64) {}) }
 
 func BenchmarkStreamForget(b *testing.B) {
 	streaming(b, func(s *blr.Stream, _ []float64, _ float64) { must(0, s.Forget(0.999)) })
@@ -339,29 +328,5 @@ func BenchmarkStreamRemove(b *testing.B) {
 	streaming(b, func(s *blr.Stream, x []float64, y float64) {
 		must(0, s.Add(x, -y, 1))
 		must(0, s.Remove(x, -y, 1))
-	})
-}
-
-// BenchmarkGonumStream is BenchmarkStream's round with gonum's own rank-one update.
-func BenchmarkGonumStream(b *testing.B) {
-	rounds(b, func(p int) func([]float64, float64) {
-		identity, rng := mat.NewSymDense(p, nil), rand.New(rand.NewPCG(1, 2))
-		for j := range p {
-			identity.SetSym(j, j, 1)
-		}
-		var chol mat.Cholesky
-		chol.Factorize(identity)
-		sum, mean, z := mat.NewVecDense(p, nil), mat.NewVecDense(p, nil), mat.NewVecDense(p, nil)
-		return func(x []float64, y float64) {
-			row := mat.NewVecDense(p, x)
-			chol.SymRankOne(&chol, 1, row)
-			sum.AddScaledVec(sum, y, row)
-			must(0, chol.SolveVecTo(mean, sum))
-			for j := range p {
-				z.SetVec(j, rng.NormFloat64())
-			}
-			blas64.Trsv(blas.NoTrans, chol.RawU().(*mat.TriDense).RawTriangular(), z.RawVector())
-			z.AddVec(z, mean)
-		}
 	})
 }

@@ -92,12 +92,12 @@ func predictRows(r *fit.Result, dst []Prediction, table *data.Table) ([]Predicti
 		return nil, err
 	}
 	dst = fault.Sized(dst, table.Rows)
-	empty := !r.Totals.Centred && table.Sparse()
+	mayBeEmpty := !r.Totals.Centred && table.Sparse()
 	var spoilt atomic.Bool
 	r.EachBatch(table, true, func(first int, offsets, variances linalg.Vector) {
 		for i, variance := range variances.Hi {
 			mean, sd := r.Response.Mean.Add(offsets.At(i)), math.Sqrt(variance)
-			if !fit.Squarable(variance) && !(empty && table.Empty(first+i)) {
+			if exactlyZero := mayBeEmpty && table.Empty(first+i); !fit.Squarable(variance) && !exactlyZero {
 				a := r.Arith.Borrow()
 				row := a.Floats(table.Cols)
 				table.CopyRow(row, first+i)

@@ -112,7 +112,8 @@ func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []i
 	}
 	parallel.For(len(open), float64(len(open))*parallel.Worthwhile/responsesWorthSharing, func(i int) {
 		k, y := open[i], responses[i]
-		post, err := (*Posterior)(nil), error(nil)
+		var post *Posterior
+		var err error
 		own := func() *data.Rows { return rows.WithColumn(b.y, k) }
 		switch {
 		case !(y.Squares <= accuracy.MaxSquare):

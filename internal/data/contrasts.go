@@ -58,16 +58,15 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 	c := &Contrasts{Helmert: h, H: a.Unset(h.Len(), p), Response: h.Response(a, r)}
 	c.Totals = Totals{Count: float64(r.Count), LogWeight: r.logWeight, Weight: h.weight, Centred: centred, Mean: precise.Vector(p)}
 	mean, squares := a.Vector(p), a.Vector(p)
-	fill := func(panel linalg.Matrix, from int) (unscaled linalg.Vector) {
+	fill := func(panel linalg.Matrix, from int) {
 		to := from + panel.Cols
 		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
-		return unscaled
 	}
 	switch {
 	case r.X.makesWholeRows():
 		fill(c.H, 0)
 	case withGram:
-		c.Gram = a.FillRowGram(c.H, fill)
+		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, fill)
 	default:
 		const panel = 1024 // columns, whose running means stay in the first-level cache
 		parallel.Blocks(p, panel, 32*float64(c.H.Rows)*float64(p), func(from, to int) {

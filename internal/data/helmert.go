@@ -27,7 +27,7 @@ func (r *Rows) helmert(centred bool) *Helmert {
 		order, weights = append(order, int32(r.heaviest)), append(weights, r.Weight(r.heaviest))
 	}
 	for i := range r.X.Rows {
-		if w := r.Weight(i); w > 0 && !(centred && i == r.heaviest) {
+		if w := r.Weight(i); w > 0 && (!centred || i != r.heaviest) {
 			order, weights = append(order, int32(i)), append(weights, w)
 		}
 	}

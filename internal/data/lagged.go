@@ -27,16 +27,7 @@ type lag struct {
 func (r *Rows) Lagged() *Lagged {
 	a, side := linalg.Float64, r.X.Cols+2
 	l := &Lagged{rows: r, origin: r.origin(a, true)}
-	load := func(block linalg.Matrix, first int) {
-		var roots linalg.Vector
-		if r.Weights != nil {
-			scratch := a.Borrow()
-			defer scratch.Release()
-			roots = r.WeightsFrom(scratch, first, block.Rows)
-			roots.Sqrt()
-		}
-		r.load(block, first, l.origin, roots)
-	}
+	load := func(block linalg.Matrix, first int) { r.loadWeighted(a, block, first, l.origin) }
 	sum := func(steps, count, rows int, fill func(before, after linalg.Matrix, first int)) {
 		l.lags = append(l.lags, lag{steps, count, a.Gram(rows, 2*side, func(block linalg.Matrix, first int) {
 			before, after := block.View(0, 0, block.Rows, side), block.View(0, side, block.Rows, side)

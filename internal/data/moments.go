@@ -44,18 +44,21 @@ func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (*Moments, error) {
 
 func (r *Rows) momentsAbout(a linalg.Arithmetic, origin linalg.Vector) (*Moments, error) {
 	m := &Moments{Count: float64(r.Count), LogWeight: r.logWeight, Origin: origin}
-	m.Sums = a.Gram(r.X.Rows, r.X.Cols+2, func(block linalg.Matrix, first int) {
-		var roots linalg.Vector
-		if r.Weights != nil {
-			scratch := a.Borrow()
-			defer scratch.Release()
-			roots = r.WeightsFrom(scratch, first, block.Rows)
-			roots.Sqrt()
-		}
-		r.load(block, first, origin, roots)
-	})
+	m.Sums = a.Gram(r.X.Rows, r.X.Cols+2, func(block linalg.Matrix, first int) { r.loadWeighted(a, block, first, origin) })
 	m.Roundoff = a.Diagonal(m.Sums)
 	return m, r.roundoff(a, m.Roundoff, origin.Hi)
+}
+
+// loadWeighted fills a block with √w·([x y 1] − origin).
+func (r *Rows) loadWeighted(a linalg.Arithmetic, block linalg.Matrix, first int, origin linalg.Vector) {
+	var roots linalg.Vector
+	if r.Weights != nil {
+		scratch := a.Borrow()
+		defer scratch.Release()
+		roots = r.WeightsFrom(scratch, first, block.Rows)
+		roots.Sqrt()
+	}
+	r.load(block, first, origin, roots)
 }
 
 // load fills a block with [x y 1] − origin, and scales each row.

@@ -47,10 +47,10 @@ func ExactRemoval(weight float64, share dd.Float) Removal {
 func (s *Summary) removal(x []float64, y, weight float64) (Removal, error) {
 	f := &s.Fading
 	r, known := ExactRemoval(weight, dd.Of(1)), f.recall(x, y, weight)
-	switch spared := 1.0; {
+	switch {
 	case known >= 0:
-		r.Weight, r.recent, spared = f.Recent[known].Weight, known+1, f.Recent[known].Spared
-		r.Share = dd.Product(weight, spared).Div(dd.Of(r.Weight))
+		r.Weight, r.recent = f.Recent[known].Weight, known+1
+		r.Share = dd.Product(weight, f.Recent[known].Spared).Div(dd.Of(r.Weight))
 	case f.Steps+f.Trusted == 0 || weight == s.RowWeight:
 		return r, nil
 	case f.Trusted > 0 && !(s.RowWeight > 0 && weight >= s.RowWeight*f.Trusted*(1-discountRounding*(4+f.Steps))):

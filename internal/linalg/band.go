@@ -28,7 +28,7 @@ func (a Arithmetic) reduceToBand(g Matrix, b Vector) dd.Float {
 //
 // With Q = I − VᵀR⁻¹V, X = R⁻ᵀVG and W = X − ½(R⁻ᵀVXᵀ)V, that is G − VᵀW − WᵀV.
 func eliminate(panel, g Matrix) {
-	scratch := g.arithmetic().Borrow()
+	scratch := g.Arithmetic().Borrow()
 	defer scratch.Release()
 	n, count := g.Rows, min(panel.Rows, g.Rows)
 	height := padded(count)

@@ -119,3 +119,9 @@ func (r Factor) updateDD(sign float64, v Vector) {
 		tail.Add(x.Mul(inverse).Neg(), saved)
 	}
 }
+
+// Pivots returns the diagonal of R, rounded.
+func (r Factor) Pivots(a Arithmetic) []float64 { return a.Diagonal(r.Matrix) }
+
+// Precise reports whether R is double-double.
+func (r Factor) Precise() bool { return r.gap != 0 }

@@ -135,15 +135,6 @@ func (m Matrix) SetGatheredRows(src Matrix, index []int32) {
 	}
 }
 
-// ScaleBoth multiplies element (i, j) by rows[i]·columns[j]. An empty rows is all ones.
-func (m Matrix) ScaleBoth(rows, columns Vector) {
-	for i := 0; i < m.Rows && m.Cols > 0; i++ {
-		if m.Row(i).Mul(columns); rows.Len() > 0 {
-			m.Row(i).Scale(rows.At(i))
-		}
-	}
-}
-
 // GatherColumns returns the columns of m at the indices.
 func (a Arithmetic) GatherColumns(m Matrix, index []int32) Matrix {
 	out := a.Matrix(m.Rows, len(index))
@@ -164,30 +155,6 @@ func (m Matrix) ScatterRows(index []int32, src Matrix) {
 	}
 }
 
-// Band views the rows [from, to). A product may not write to it, unless it is the whole matrix.
-func (m Matrix) Band(from, to int) Matrix { return m.View(from, 0, to-from, m.Cols) }
-
-// SetBand copies src to the rows of m from first on.
-func (m Matrix) SetBand(first int, src Matrix) {
-	if band := m.Band(first, first+src.Rows); m.isVector() {
-		band.Flat().CopyFrom(src.Flat())
-	} else {
-		band.CopyFrom(src)
-	}
-}
-
-// Turned is Transposed, but between a vector and a matrix of one row it returns a view, which no
-// product may use.
-func (a Arithmetic) Turned(m Matrix) Matrix {
-	switch {
-	case m.isVector():
-		return Matrix{1, m.Rows, max(block, m.Rows), m.Hi, m.gap, m.solo}
-	case m.Rows == 1:
-		return m.Row(0).Column()
-	}
-	return a.Transposed(m)
-}
-
 // Sequence returns the indices from, …, to−1.
 func Sequence(from, to int) []int32 {
 	index := make([]int32, to-from)
@@ -195,36 +162,4 @@ func Sequence(from, to int) []int32 {
 		index[k] = int32(from + k)
 	}
 	return index
-}
-
-// AddUpper adds alpha times the upper triangle of b to that of m.
-func (m Matrix) AddUpper(alpha dd.Float, b Matrix) {
-	for i := range m.Rows {
-		m.Upper(i).Add(alpha, b.Upper(i))
-	}
-}
-
-// ScaleSymmetric replaces the upper triangle of m by that of diag(d)·m·diag(d).
-func (m Matrix) ScaleSymmetric(d Vector) {
-	for i := range d.Hi {
-		m.Upper(i).Scale(d.At(i))
-		m.Upper(i).Mul(d.Slice(i, m.Cols))
-	}
-}
-
-// Pivots returns the diagonal of R, rounded.
-func (r Factor) Pivots(a Arithmetic) []float64 { return a.Diagonal(r.Matrix) }
-
-// Arithmetic returns the precision of m, on the heap.
-func (m *Matrix) Arithmetic() Arithmetic { return Arithmetic{precise: m.Precise()} }
-
-// Precise reports whether R is double-double.
-func (r Factor) Precise() bool { return r.gap != 0 }
-
-// Over returns a matrix laid out as m is, in v, which has the length of its storage.
-func (m Matrix) Over(v Vector) Matrix { return Matrix{m.Rows, m.Cols, m.Stride, v.Hi, v.gap, false} }
-
-// Packed returns zeros without padding, which no product may use. It has at least two columns.
-func (a Arithmetic) Packed(rows, cols int) Matrix {
-	return Matrix{Rows: rows, Cols: cols, Stride: cols}.Over(a.Vector(rows * cols))
 }

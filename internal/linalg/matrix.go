@@ -29,8 +29,6 @@ func (m Matrix) isVector() bool { return m.Stride == 1 }
 // Precise reports whether m is double-double.
 func (m *Matrix) Precise() bool { return m.gap != 0 }
 
-func (m *Matrix) arithmetic() Arithmetic { return Arithmetic{precise: m.Precise()} }
-
 // span views n elements of the storage.
 func (m *Matrix) span(at, n int) Vector { return Vector{m.Hi[at : at+n], m.gap} }
 
@@ -109,26 +107,6 @@ func (a Arithmetic) Transposed(m Matrix) Matrix {
 	return t
 }
 
-// Mirror copies the upper triangle to the lower.
-func (m Matrix) Mirror() {
-	for i := 0; i < m.Rows; i += block {
-		n := min(block, m.Rows-i)
-		for k := i; k < i+n; k++ {
-			for j := i; j < k; j++ {
-				m.Set(k, j, m.At(j, k))
-			}
-		}
-		m.View(i+n, i, m.Rows-i-n, n).SetTransposed(m.View(i, i+n, n, m.Rows-i-n))
-	}
-}
-
-// ClearLower zeroes what lies below the diagonal.
-func (m Matrix) ClearLower() {
-	for i := range m.Rows {
-		m.span(i*m.Stride, i).Clear()
-	}
-}
-
 // clearPadding zeroes what lies between m and the ends of its last blocks.
 func (m Matrix) clearPadding() {
 	for i := range padded(m.Rows) {
@@ -137,50 +115,6 @@ func (m Matrix) clearPadding() {
 			row = row.Slice(m.Cols, row.Len())
 		}
 		row.Clear()
-	}
-}
-
-// Diagonal returns the diagonal, rounded.
-func (a Arithmetic) Diagonal(m Matrix) []float64 {
-	d := a.Floats(m.Rows)
-	for i := range d {
-		d[i] = m.Hi[i*m.Stride+i]
-	}
-	return d
-}
-
-// SymmetricColumn returns column j of a symmetric matrix.
-func (a Arithmetic) SymmetricColumn(m Matrix, j int) Vector {
-	v := a.Vector(m.Rows)
-	m.CopyColumn(v.Slice(0, j), j)
-	v.Slice(j, m.Rows).CopyFrom(m.Upper(j))
-	return v
-}
-
-// CloneUpper returns the upper triangle of m in this arithmetic.
-func (a Arithmetic) CloneUpper(m Matrix) Matrix {
-	const shortRow = 64 // up to which one long copy beats a short one for each row
-	if m.Rows <= shortRow {
-		return a.Clone(m)
-	}
-	c := a.Matrix(m.Rows, m.Cols)
-	for i := range m.Rows {
-		c.Upper(i).CopyFrom(m.Upper(i))
-	}
-	return c
-}
-
-// ScaleUpper multiplies the upper triangle by alpha.
-func (m Matrix) ScaleUpper(alpha dd.Float) {
-	for i := range m.Rows {
-		m.Upper(i).Scale(alpha)
-	}
-}
-
-// AddDiagonal adds x to the diagonal.
-func (m Matrix) AddDiagonal(x dd.Float) {
-	for i := range m.Rows {
-		m.Set(i, i, m.At(i, i).Add(x))
 	}
 }
 

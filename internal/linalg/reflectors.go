@@ -39,7 +39,7 @@ func reflector(x Vector, k int) dd.Float {
 
 // MulT replaces B by QᵀB.
 func (q Reflectors) MulT(b Matrix) {
-	scratch := b.arithmetic().Borrow()
+	scratch := b.Arithmetic().Borrow()
 	defer scratch.Release()
 	n := q.v.Cols
 	var groups []blockReflector
@@ -72,7 +72,7 @@ func (a Arithmetic) blockReflector(v, vT Matrix) blockReflector {
 
 // mulT replaces B by B − VᵀR⁻ᵀVB.
 func (h blockReflector) mulT(b Matrix) {
-	scratch := b.arithmetic().Borrow()
+	scratch := b.Arithmetic().Borrow()
 	defer scratch.Release()
 	w := scratch.Like(b, h.v.Rows)
 	w.AddProduct(1, h.v, b)

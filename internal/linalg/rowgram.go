@@ -22,24 +22,17 @@ func (a Arithmetic) ScaledRowGram(z Matrix, scale Vector) Matrix {
 			}
 		})
 	}
-	return a.FillRowGram(z, func(panel Matrix, first int) Vector {
-		if scale.Len() == 0 {
-			return scale
-		}
-		return scale.Slice(first, first+panel.Cols)
-	})
+	return a.FillRowGram(z, scale, func(Matrix, int) {})
 }
 
 // FillRowGram is ScaledRowGram for a Z that is yet to be written, in one pass over it. It calls
-// fill, concurrently and once for each, on panels of z's columns from first on. Fill writes the
-// panel, and returns the scale of its columns, which may be empty.
-func (a Arithmetic) FillRowGram(z Matrix, fill func(panel Matrix, first int) (scale Vector)) Matrix {
+// fill, concurrently and once for each, to write the panels of z's columns from first on.
+func (a Arithmetic) FillRowGram(z Matrix, scale Vector, fill func(panel Matrix, first int)) Matrix {
 	return a.gram(z.Cols, z.Rows, byColumns, func(block Matrix, first int) {
 		panel := z.View(0, first, z.Rows, block.Rows)
-		scale := fill(panel, first)
-		block.SetTransposed(panel)
-		if scale.Len() > 0 {
-			block.ScaleRows(scale)
+		fill(panel, first)
+		if block.SetTransposed(panel); scale.Len() > 0 {
+			block.ScaleRows(scale.Slice(first, first+block.Rows))
 		}
 	})
 }

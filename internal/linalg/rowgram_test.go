@@ -35,14 +35,13 @@ func contrastGram(a Arithmetic, z, x Matrix) (Matrix, Vector) {
 		shares[i] = dd.Of(float64(i + 2)).Inv()
 		scales[i] = dd.Of(1).Sub(shares[i]).Sqrt()
 	}
-	return a.FillRowGram(z, func(panel Matrix, first int) Vector {
+	return a.FillRowGram(z, Vector{}, func(panel Matrix, first int) {
 		end := first + panel.Cols
 		origin, mean, squares := origin.Slice(first, end), mean.Slice(first, end), squares.Slice(first, end)
 		for i := range panel.Rows {
 			Prefetch(x.Row(min(i+1+RowsAhead, x.Rows-1)).Hi[first:end])
 			panel.SetContrast(i, x.Row(i + 1).Hi[first:end], origin, mean, squares, shares[i], scales[i])
 		}
-		return Vector{}
 	}), squares
 }
 
