@@ -11,7 +11,9 @@
 //	lo, hi := p.Observed.Interval(0.95)
 //
 // [Model.LeaveOneOut] and [Posterior.Directions] show whether to believe a fit. A [Stream] learns
-// one row at a time, and a [Summary] gathers more rows than fit in memory.
+// one row at a time, and a [Summary] gathers more rows than fit in memory. [Blocks] gives mixed
+// models, [Sparse] takes rows that are mostly zeros, and [Serial] is for time series. Package terms
+// builds all three from a table of named columns.
 //
 // # Two forms
 //

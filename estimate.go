@@ -19,13 +19,14 @@ import (
 //
 // Its error is therefore the roundoff weighted by their squares, D = Σ dⱼθⱼ² + d_y. The equations
 // for u are off by EΔ√D, where ‖Δ‖ is about one, so any mean vᵀu is off by vᵀA⁻¹EΔ√D. That is at
-// most √(κD) times its standard deviation √(vᵀA⁻¹v). And Eu is off by κ√D, which gives Relative.
+// most √(κD) times its standard deviation √(vᵀA⁻¹v). And Eu is off by κ√D, which gives Relative,
+// and the error in the intercept's term mean·θ.
 func (f *precision) estimate(a linalg.Arithmetic, y *data.Response, s *fit.Solution) accuracy.Estimate {
 	t := &f.Totals
 	roundoff := y.Roundoff + accuracy.Weighted(t.Roundoff, s.Theta.Hi) + f.unit*(f.ResponseSize(y)+accuracy.Weighted(f.sizes, s.U.Hi))
 	// The coefficients' size is taken both with the columns scaled alike and as they are, when
 	// the faintest column has the largest error.
-	var faintest float64
+	var faintest, reach float64
 	for _, span := range f.L.Spans {
 		for j := span.From; j < span.To; j++ {
 			damped := t.Squares[j]
@@ -34,6 +35,9 @@ func (f *precision) estimate(a linalg.Arithmetic, y *data.Response, s *fit.Solut
 			}
 			if t.Squares[j] > faintest*damped*damped {
 				faintest = t.Squares[j] / damped / damped
+			}
+			if mean := t.Mean.Hi[j]; mean != 0 && t.Squares[j] > 0 {
+				reach += mean / damped * mean
 			}
 		}
 	}
@@ -50,7 +54,13 @@ func (f *precision) estimate(a linalg.Arithmetic, y *data.Response, s *fit.Solut
 			relative = max(relative, math.Sqrt(max(accuracy.Ratio(accuracy.Weighted(t.Squares, shift.Hi), scaled), accuracy.Ratio(shift.Dot(shift).Hi, length))))
 		}
 	}
-	return accuracy.Estimate{Variance: f.RelErrBound, Mean: math.Sqrt(f.RelErrBound) * math.Sqrt(roundoff), Relative: relative, PenalizedRSS: roundoff}
+	return accuracy.Estimate{
+		Variance:     f.RelErrBound,
+		Mean:         math.Sqrt(f.RelErrBound) * math.Sqrt(roundoff),
+		Relative:     relative,
+		Intercept:    f.RelErrBound * math.Sqrt(roundoff/f.unit*reach),
+		PenalizedRSS: roundoff,
+	}
 }
 
 // estimateRefined follows a pass that found residuals of the given norm.
@@ -64,6 +74,7 @@ func (f *precision) estimateRefined(old accuracy.Estimate, residual float64) acc
 		Variance:     old.Variance,
 		Mean:         mean,
 		Relative:     old.Relative * accuracy.Ratio(mean, old.Mean),
+		Intercept:    old.Intercept * accuracy.Ratio(mean, old.Mean),
 		PenalizedRSS: (2*residual+rounding)*rounding + f.RelErrBound*old.Mean*old.Mean,
 	}
 }

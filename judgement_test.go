@@ -21,6 +21,14 @@ import (
 // These have lost digits when several of the checks were weakened at once.
 func TestMixturesThatNeedEveryCheck(t *testing.T) { requirePromise(t, family{}, []int{618, 2566}) }
 
+func TestSparseMixturesThatNeedEveryCheck(t *testing.T) {
+	alwaysSparse(t)
+	requirePromise(t, families["blocks"], []int{16761})        // the intercept lies 1e9 from the data
+	requirePromise(t, families["all"], []int{6547, 19860})     // innovations of timestamps
+	requirePromise(t, families["sparse-blocks"], []int{10150}) // a row is all but the mean
+	requirePromise(t, families["sparse"], []int{1590, 8797})   // a stream's noise is near its rounding
+}
+
 func TestACloseFitIsRefinedInFloat64(t *testing.T) {
 	rng := seeded(1)
 	problem := oracle.Problem{UnknownNoise: true, Intercept: true}

@@ -205,7 +205,8 @@ func (f *woodbury) RowVariances(a linalg.Arithmetic, rows *sparse.Matrix, t *dat
 		variances.Add(f.Totals.Weight.Inv(), a.Copy(linalg.Ones(rows.Rows())))
 	}
 	for i, left := range plain.left.Hi {
-		if f.cancels(left, plain.learned.Hi[i]) {
+		// Sparse rows are centred only after they are multiplied, so the centre's square cancels too.
+		if f.cancels(left, plain.learned.Hi[i]+centre.Square.Hi) {
 			variances.Hi[i] = math.NaN()
 		}
 	}

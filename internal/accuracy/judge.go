@@ -7,6 +7,7 @@ type Estimate struct {
 	Variance     float64 // of any variance, relative to itself
 	Mean         float64 // of any mean, in its standard deviations at unit noise
 	Relative     float64 // of the coefficients, relative to their own size
+	Intercept    float64 // absolute; zero if Relative says all that is known of it
 	PenalizedRSS float64
 }
 
@@ -36,7 +37,7 @@ type Report struct {
 // of terms of the given total size.
 func (r *Report) Float64(intercept, terms float64) Flaw {
 	sd := math.Sqrt(r.NoiseVar)
-	if r.Relative > Tolerance || r.Relative*terms > Promise*max(sd, math.Abs(intercept)) {
+	if r.Relative > Tolerance || max(r.Relative*terms, r.Intercept) > Promise*max(sd, math.Abs(intercept)) {
 		return Cancelling
 	}
 	return r.judge(sd, Tolerance)

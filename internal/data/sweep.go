@@ -71,7 +71,16 @@ func (r *Rows) Residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, in
 // residuals also stores each w·e in out, unless that is empty.
 func (r *Rows) residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, intercept dd.Float, out linalg.Vector) (gradient linalg.Vector, squares dd.Float) {
 	p := r.X.Cols
-	total := r.Sweep(a, centre, p+1, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {
+	// The difference of two double-doubles rounds by a share of the larger, which for a timestamp is
+	// far more than its spread allows. So the centre's low parts are taken out afterwards.
+	var low linalg.Vector
+	if r.X.precise && a.Precise() && centre.Precise() {
+		centre, low = a.Copy(linalg.Of(centre.Hi)), a.Copy(linalg.Of(centre.Lo()))
+		if theta.Len() > 0 {
+			intercept = intercept.Sub(low.Dot(theta))
+		}
+	}
+	total := r.Sweep(a, centre, p+2, func(scratch linalg.Arithmetic, sum linalg.Vector, d linalg.Matrix, first int) {
 		e, weighted := scratch.Vector(d.Rows), r.WeightsFrom(scratch, first, d.Rows)
 		if part := y.Slice(first, first+d.Rows); a.Precise() || y.Precise() {
 			for i := range e.Hi {
@@ -92,7 +101,13 @@ func (r *Rows) residuals(a linalg.Arithmetic, centre, theta, y linalg.Vector, in
 			sum.Slice(0, p).Column().AddTProduct(1, d, weighted.Column())
 		}
 		sum.Set(p, sum.At(p).Add(weighted.Dot(e)))
+		if low.Len() > 0 {
+			sum.Set(p+1, sum.At(p+1).Add(weighted.Dot(scratch.Copy(linalg.Ones(d.Rows)))))
+		}
 	})
+	if low.Len() > 0 {
+		total.Slice(0, p).Add(total.At(p+1).Neg(), low)
+	}
 	return a.Copy(total.Slice(0, p)), total.At(p)
 }
 

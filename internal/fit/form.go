@@ -77,6 +77,8 @@ type Factorization struct {
 	*Problem
 	accuracy.Health
 	Roundoff []float64 // of the diagonal of the form's matrix
+	// Spare is the share of the estimated rounding that is held in reserve for a stream's updates.
+	Spare float64
 }
 
 // Base implements Factor.

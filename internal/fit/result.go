@@ -91,8 +91,11 @@ const (
 // fitsExactly reports whether the noise has no prior, and the residuals are too small to measure.
 // Only flat coefficients can make such a fit, since any other is penalised.
 func (r *Result) fitsExactly() bool {
+	if !r.Noise.Reference() {
+		return false
+	}
 	rounding := r.Errors.PenalizedRSS
-	if !r.Noise.Reference() || r.PenalizedRSS.Hi > unmeasurable*rounding {
+	if spare := r.Form.Base().Spare * (rounding - r.Response.Roundoff); r.PenalizedRSS.Hi > unmeasurable*(rounding-spare) {
 		return false
 	}
 	if constant := r.Response.Roundoff == 0 && rounding == 0; constant {

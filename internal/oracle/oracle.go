@@ -215,7 +215,7 @@ func (p Problem) Solve() *Answer {
 	}
 	for j := range p.PriorCov {
 		for i := 0; i < k && p.PriorCov[j][j] == 0 && !slices.Contains(p.Flat, j); i++ {
-			cov[i][j], cov[j][i] = of(0), of(0) // pivoting leaves dust where the answer is exactly zero
+			cov[i][j], cov[j][i] = of(0), of(0) // pivoting leaves roundoff where the answer is exactly zero
 		}
 	}
 	b := times(weighted[:k], columns[k])
@@ -227,18 +227,20 @@ func (p Problem) Solve() *Answer {
 
 	// A target is a combination of the coefficients, plus the mean response if it is levelled.
 	describe := func(targets matrix, levelled int) (mean []float64, joint [][]float64) {
-		applied := build(len(targets), func(i int) vector { return times(cov, targets[i]) })
+		applied := build(len(targets), func(i int) vector {
+			return build(k, func(j int) number { return cleanDot(cov[j], targets[i]) })
+		})
 		mean = build(len(targets), func(i int) float64 {
 			if i < levelled {
 				return round(dot(targets[i], theta))
 			}
-			return round(add(means[k], dot(targets[i], theta)))
+			return round(add(means[k], cleanDot(targets[i], theta)))
 		})
 		return mean, table(len(targets), len(targets), func(i, j int) float64 {
 			if min(i, j) < levelled {
 				return a.Noise * round(dot(targets[i], applied[j]))
 			}
-			return a.Noise * round(add(level, dot(targets[i], applied[j])))
+			return a.Noise * round(add(level, cleanDot(targets[i], applied[j])))
 		})
 	}
 	targets := identity(k)
@@ -248,6 +250,18 @@ func (p Problem) Solve() *Answer {
 	a.Mean, a.Cov = describe(targets, k)
 	a.PredMean, a.PredCov = describe(table(len(p.XTest), k, func(i, j int) number { return sub(of(p.XTest[i][j]), means[j]) }), 0)
 	return a
+}
+
+// cleanDot returns x·y, or zero if that is only the 200-digit rounding of its terms, as it is along a
+// null direction of the prior.
+func cleanDot(x, y vector) number {
+	sum := dot(x, y)
+	for j := 0; j < len(x) && math.Abs(round(sum)) < 1e-100; j++ {
+		if math.Abs(round(sum)) < 1e-180*math.Abs(round(x[j])*round(y[j])) {
+			return of(0)
+		}
+	}
+	return sum
 }
 
 // noise returns the noise's posterior, and its part of the evidence.

@@ -124,7 +124,7 @@ type Projection struct {
 // Centre is the Projection of the means of the sparse columns.
 type Centre struct {
 	product linalg.Vector
-	square  dd.Float
+	Square  dd.Float
 }
 
 // Centre takes O(p) time, so that Project need not.
@@ -148,7 +148,7 @@ func (d *Design) ProjectRows(a linalg.Arithmetic, rows *sparse.Matrix, t *data.T
 	products := a.Matrix(rows.Rows(), d.x.Rows())
 	for i := range products.Rows {
 		index, values := rows.Row(i)
-		square := centre.square
+		square := centre.Square
 		for k, j := range index {
 			if _, dense := slices.BinarySearch(d.columns, j); dense {
 				continue
