@@ -84,6 +84,16 @@ func TestForecastConditionsOnTheWholeSeries(t *testing.T) {
 	}
 }
 
+// At φ = ½ after a row of weight 4, the next row carries the whole residual, and so none of the intercept.
+func TestAForecastThatCarriesTheWholeResidual(t *testing.T) {
+	x, y := simulate(seeded(4), 21, 2)
+	post := must(withNoise(leastSquares, Serial(0.5)).Fit(x.Slice(0, 20, 0, 2), y[:20], slices.Repeat(vec{4}, 20)))
+	step := must(post.Contrast(append(floats.SubTo(make(vec, 2), x.RawRowView(20), x.RawRowView(19)), 0)))
+	noise, df := post.Noise()
+	want := Dist{y[19] + step.Mean, math.Hypot(step.Scale, math.Sqrt(0.75*noise)), df}
+	sameDist(t, "forecast", must(post.Forecast(nil, x.Slice(20, 21, 0, 2)))[0].Observed, want, 1e-8)
+}
+
 func TestSerialNoiseMendsTheChecks(t *testing.T) {
 	rng := seeded(4)
 	x, y := simulate(rng, 2000, 2)

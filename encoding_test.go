@@ -252,3 +252,21 @@ func FuzzDecoders(f *testing.F) {
 		}
 	})
 }
+
+// The file is of 500 such steps. Version 1 did not record that the rows had one weight.
+func TestAHandMadeWindowGoesOnFromVersion1(t *testing.T) {
+	const width, keep, weight = 30, 0.99, 2.5
+	row := func(i int) (vec, float64) { return vec{math.Sin(float64(i))}, math.Cos(3 * float64(i)) }
+	var s Stream
+	var fresh Summary
+	ok(t, s.UnmarshalBinary(must(os.ReadFile("testdata/golden/v1/stream-sliding.bin"))))
+	for i := 500; i < 1000; i++ {
+		x, y := row(i)
+		oldX, oldY := row(i - width)
+		ok(t, errors.Join(s.Forget(keep), s.Add(x, y, weight), s.Remove(oldX, oldY, weight*math.Pow(keep, width))))
+		if i >= 1000-width {
+			ok(t, errors.Join(fresh.Forget(keep), fresh.Add(x, y, weight)))
+		}
+	}
+	samePosterior(t, must(s.Posterior()), must(s.model.FitSummary(&fresh)), 1e-8)
+}

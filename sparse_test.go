@@ -53,12 +53,16 @@ func TestSparseRowsGiveTheDenseAnswers(t *testing.T) {
 				}
 				want := must(m.Fit(dense, y, nil))
 				wantRows := must(want.PredictRows(nil, mat.DenseCopyOf(other)))
+				wantNext := must(want.Forecast(nil, mat.DenseCopyOf(other)))
 				wantLeft := must(m.LeaveOneOut(dense, y, nil))
 				for _, m.Form = range []Form{AutoForm, PrecisionForm, WoodburyForm}[:min(3, 450/n+1)] {
 					got := restore(t, must(m.Fit(x, y, nil)))
 					samePosterior(t, got, want, tolerance)
 					for i, p := range must(got.PredictRows(nil, other)) {
 						sameDist(t, "prediction", p.Latent, wantRows[i].Latent, tolerance)
+					}
+					for i, p := range must(got.Forecast(nil, other)) {
+						sameDist(t, "forecast", p.Observed, wantNext[i].Observed, tolerance)
 					}
 					left := must(m.LeaveOneOut(x, y, nil))
 					near(t, "LogScore", left.LogScore, wantLeft.LogScore, tolerance)

@@ -30,7 +30,7 @@ var errNoStream = fault.New(ErrValue, "the Stream is not set up; make it with Ne
 // there are enough: two for [Default], and none for a proper prior with known noise and no intercept.
 //
 // A model that is tuned or [Standardized] is retuned as rows come: often while the stream is young
-// or a feature is new, and then at most every 16p + 512 rows.
+// or a feature is new, and then once in 16p + 512 rows.
 func NewStream(m Model, features int) (*Stream, error) { return newStream(m, features, 0) }
 
 // NewWindow returns a stream that keeps only its last rows of positive weight, and drops the oldest
