@@ -175,11 +175,9 @@ func (p *Posterior) addMeanVariance(c linalg.Matrix, first int) {
 	if !p.model.Intercept {
 		return
 	}
-	variance := p.result.Totals.Weight.Inv()
-	for i := first; i < c.Rows; i++ {
-		for j := i; j < c.Cols; j++ {
-			c.Set(i, j, c.At(i, j).Add(variance))
-		}
+	ones := c.Arithmetic().Copy(linalg.Of(slices.Repeat([]float64{1}, c.Rows-first)))
+	for i, variance := first, p.result.Totals.Weight.Inv(); i < c.Rows; i++ {
+		c.Upper(i).Add(variance, ones.Slice(0, c.Rows-i))
 	}
 }
 

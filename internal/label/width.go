@@ -16,6 +16,8 @@ var wide = &unicode.RangeTable{
 func Width(name string) (columns int) {
 	for _, r := range name {
 		switch {
+		case r <= unicode.MaxASCII:
+			columns++
 		case unicode.In(r, unicode.Mn, unicode.Me):
 		case unicode.Is(wide, r):
 			columns += 2
