@@ -221,8 +221,8 @@ func TestPromiseOnRandomMixtures(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			seeds := make([]int, *mixtures)
-			if testing.Short() && name != "plain" {
-				seeds = seeds[:len(seeds)/4]
+			if testing.Short() {
+				seeds = seeds[:len(seeds)/10]
 			}
 			for k := range seeds {
 				seeds[k] = *firstMixture + k

@@ -161,6 +161,9 @@ func manyLevels(rng *rand.Rand, n int, factors ...int) (*Sparse, vec) {
 }
 
 func TestSparseMemoryGrowsWithTheNonZeros(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	skipUnderRace(t)
 	bytes := func(levels int) float64 {
 		x, y := manyLevels(seeded(3), 5*levels, levels, 20)
@@ -175,6 +178,9 @@ func TestSparseMemoryGrowsWithTheNonZeros(t *testing.T) {
 }
 
 func TestTooMuchFillIsRefusedFromThePattern(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	x, y := manyLevels(seeded(4), 400_000, 40_000, 40_000, 40_000)
 	refused(t, errorOf(unit.Fit(x, y, nil)), ErrTooLarge, "fills in", "fewer levels")
 }

@@ -90,9 +90,17 @@ func TestProducts(t *testing.T) {
 	})
 }
 
+// andLarge adds a side of several panels, which takes minutes under emulation.
+func andLarge(sides ...int) []int {
+	if testing.Short() {
+		return sides
+	}
+	return append(sides, 270)
+}
+
 func TestCholeskySolvesAndUpdates(t *testing.T) {
 	inBoth(t, func(t *testing.T, a Arithmetic, rng *rand.Rand) {
-		for _, n := range []int{1, 2, 8, 15, 17, 64, 139, 270} {
+		for _, n := range andLarge(1, 2, 8, 15, 17, 64, 139) {
 			x := random(a, rng, 2*n+3, n)
 			tolerance := 16 * a.Unit() * float64(n)
 			r, done := gramOf(a, x).Cholesky()
@@ -143,7 +151,7 @@ func identity(a Arithmetic, n int) Matrix {
 
 func TestInverse(t *testing.T) {
 	inBoth(t, func(t *testing.T, a Arithmetic, rng *rand.Rand) {
-		for _, n := range []int{1, 7, 24, 25, 131, 270} {
+		for _, n := range andLarge(1, 7, 24, 25, 131) {
 			x := random(a, rng, 2*n+3, n)
 			r, _ := gramOf(a, x).Cholesky()
 			inverse := a.Inverse(r)
