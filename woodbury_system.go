@@ -154,13 +154,13 @@ func (s *woodburySystem) Regression(a linalg.Arithmetic) (fit.Regression, bool) 
 }
 
 func (f *woodbury) Explain() error {
-	if !(f.flat.RelErrBound <= accuracy.Tolerance) && f.RelErrBound <= accuracy.Tolerance {
+	if !f.flat.Usable() && f.Usable() {
 		weak, roundoff := f.Arith.With(linalg.Float64).Vector(f.Features()), slices.Repeat([]float64{1}, f.Features())
 		weak.Scatter(f.L.Flat[:len(f.flat.Weak)], linalg.Of(f.flat.Weak))
 		linalg.Of(roundoff).Scatter(f.L.Flat, linalg.Of(f.flat.roundoff))
 		return f.Dependent(accuracy.Health{RelErrBound: f.flat.RelErrBound, Weak: weak.Hi}, roundoff)
 	}
-	if f.RelErrBound <= accuracy.Tolerance {
+	if f.Usable() {
 		return fault.New(ErrIllConditioned, "PriorCov is too vague beside NoiseVar for the Woodbury form; use a smaller prior variance, or lighter weights")
 	}
 	rows := accuracy.Culprits(f.Weak)

@@ -20,6 +20,9 @@ type Health struct {
 	Weak []float64
 }
 
+// Usable reports whether the factor itself has kept its digits.
+func (h *Health) Usable() bool { return h.RelErrBound <= Tolerance }
+
 // Factorize overwrites m with its Cholesky factor, and assesses it.
 func Factorize(m linalg.Matrix, roundoff []float64) (linalg.Factor, Health) {
 	r, done := m.Cholesky()

@@ -21,6 +21,9 @@ const (
 	Singular = 1e-3
 	// ShortSum is how much less a sum of a few terms rounds than the Unit allows for.
 	ShortSum = 8
+	// Where a fit is all but exact, its ridge is multiplied by RidgeRaise until it keeps its digits.
+	// MostRaises of them span every ridge that double-double can tell apart.
+	RidgeRaise, MostRaises = 100, 12
 )
 
 // The limits on magnitudes. float64 spans 1e±308, and a double-double's low part lies 1e-16 below

@@ -59,27 +59,30 @@ func Gain(a dd.Float) dd.Float {
 // After returns the innovations of the first rows over their gains, where row t carries a[t] of one
 // earlier row.
 func (t *Table) After(earlier []float64, a []dd.Float) Table {
-	var nonZeros []int32
+	var last, b sparse.Builder
 	for j, v := range earlier {
-		if v != 0 {
-			nonZeros = append(nonZeros, int32(j))
-		}
+		last.Add(int32(j), dd.Of(v))
 	}
-	var b sparse.Builder
-	rows := t.NonZeros(linalg.Float64, 0, len(a))
+	last.EndRow(linalg.Float64)
+	rows, before := t.NonZeros(linalg.Float64, 0, len(a)), last.Matrix(t.Cols)
 	for i := range a {
-		gamma := a[i].Div(Gain(a[i]))
-		index, values := rows.Row(i)
-		for _, j := range nonZeros {
-			b.Add(j, gamma.Mul(dd.Of(-earlier[j])))
-		}
-		for k, j := range index {
-			b.Add(j, gamma.Mul(values.At(k)))
-			b.Add(j, values.At(k))
-		}
-		b.EndRow(precise)
+		addInnovation(&b, a[i].Div(Gain(a[i])), &rows, i, &before, 0)
 	}
 	return (&compressed{rest: new(b.Matrix(t.Cols))}).table(t.Cols)
+}
+
+// addInnovation appends xₜ + γ(xₜ − xₛ), for row t of x and row s of earlier.
+func addInnovation(b *sparse.Builder, gamma dd.Float, x *sparse.Matrix, t int, earlier *sparse.Matrix, s int) {
+	index, values := earlier.Row(s)
+	for k, j := range index {
+		b.Add(j, gamma.Neg().Mul(values.At(k)))
+	}
+	index, values = x.Row(t)
+	for k, j := range index {
+		b.Add(j, gamma.Mul(values.At(k)))
+		b.Add(j, values.At(k))
+	}
+	b.EndRow(precise)
 }
 
 // serial reads xₜ + γₜ(xₜ − xₛ), where s is the row before.
@@ -97,16 +100,7 @@ func (f *serial) table(x *Table) Table {
 	}
 	var b sparse.Builder
 	for t := range x.Rows {
-		for _, term := range [3]struct {
-			row   int
-			alpha dd.Float
-		}{{int(f.before[t]), f.gamma.At(t).Neg()}, {t, f.gamma.At(t)}, {t, dd.Of(1)}} {
-			index, values := c.rest.Row(term.row)
-			for k, j := range index {
-				b.Add(j, term.alpha.Mul(values.At(k)))
-			}
-		}
-		b.EndRow(precise)
+		addInnovation(&b, f.gamma.At(t), c.rest, t, c.rest, int(f.before[t]))
 	}
 	return (&compressed{leading: f.table(&c.leading), rest: new(b.Matrix(x.Cols))}).table(x.Cols)
 }

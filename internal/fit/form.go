@@ -84,9 +84,6 @@ type Factorization struct {
 // Base implements Factor.
 func (f *Factorization) Base() *Factorization { return f }
 
-// Usable reports whether the factor itself has kept its digits.
-func (f *Factorization) Usable() bool { return f.RelErrBound <= accuracy.Tolerance }
-
 // Solution is the posterior mean, with what the evidence needs of it.
 type Solution struct {
 	U, Theta     linalg.Vector

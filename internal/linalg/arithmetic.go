@@ -32,6 +32,9 @@ func (a Arithmetic) Unit() float64 {
 	return 0x1p-49
 }
 
+// PlainTerms is how many terms can be summed one after another in float64, within its Unit.
+const PlainTerms = 128
+
 // Floats returns n zeros.
 func (a Arithmetic) Floats(n int) []float64 {
 	if a.store == nil {

@@ -4,6 +4,7 @@ package online
 import (
 	"errors"
 
+	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
@@ -284,10 +285,9 @@ func (s *Stream) restart(summary *data.Summary) (err error) {
 		err = s.tracker.restart(s.problem, summary)
 	}
 	// Where the rows fit all but exactly, the tuning leaves no room for the tracker's rounding.
-	const raise, mostRaises = 100, 12
-	for k := 0; k < mostRaises && s.model.Learned && errors.Is(err, fault.ErrIllConditioned) && !summary.Slides; k++ {
+	for k := 0; k < accuracy.MostRaises && s.model.Learned && errors.Is(err, fault.ErrIllConditioned) && !summary.Slides; k++ {
 		tighter := s.resolved()
-		tighter.Noise.Var *= raise
+		tighter.Noise.Var *= accuracy.RidgeRaise
 		s.Adopt(tighter)
 		err = s.tracker.restart(s.problem, summary)
 	}

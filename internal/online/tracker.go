@@ -119,7 +119,7 @@ func (t *tracker) solve(s *data.Summary) accuracy.Flaw {
 			growth = roundoff / t.assessed[k]
 		}
 	}
-	if base.RelErrBound = t.bound * growth; !t.problem.Determined() || !(base.RelErrBound <= accuracy.Tolerance) {
+	if base.RelErrBound = t.bound * growth; !t.problem.Determined() || !base.Usable() {
 		return accuracy.Collinear
 	}
 	t.solutionMemory.Reset()

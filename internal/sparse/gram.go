@@ -52,13 +52,16 @@ func (u *Upper) AddGram(a linalg.Arithmetic, x *Matrix, weights []float64) {
 			var e entries
 			scratch := linalg.DoubleDouble.Borrow()
 			defer scratch.Release()
-			sum := scratch.Vector(u.Dense.Rows)
+			var sum linalg.Vector
 			for i := first; i < last; i++ {
-				if !a.Precise() && u.busy(i, &c) {
-					u.addBusyRow(i, &c, sum)
-				} else {
+				if a.Precise() || !u.busy(i, &c) {
 					u.addRow(i, &c, &e)
+					continue
 				}
+				if sum.Len() == 0 {
+					sum = scratch.Vector(u.Dense.Rows)
+				}
+				u.addBusyRow(i, &c, sum)
 			}
 		})
 		from = to
@@ -137,16 +140,13 @@ func (u *Upper) addRow(i int, c *chunk, e *entries) {
 	u.AddToDiagonal(i, diagonal)
 }
 
-// plainRuns is how many terms can be summed in float64 within its Unit.
-const plainRuns = 128
-
 // busy reports whether row i is in the tail, and has so many updates that sweeping it is cheap beside them.
 func (u *Upper) busy(i int, c *chunk) bool {
 	runs, updates := c.runs[c.starts[i]:c.starts[i+1]], 0
 	if i < u.Diagonal.Len() || c.values.Precise() {
 		return false
 	}
-	for _, r := range runs[:min(len(runs), plainRuns)] {
+	for _, r := range runs[:min(len(runs), linalg.PlainTerms)] {
 		updates += int(r.to - r.from - 1)
 	}
 	return updates*sweepShare/4 > u.Diagonal.Len()+u.Dense.Rows-i
@@ -158,7 +158,7 @@ func (u *Upper) addBusyRow(i int, c *chunk, sum linalg.Vector) {
 	row, part := u.tailRow(i).Slice(i-h, sum.Len()), sum.Slice(i-h, sum.Len())
 	linalg.Prefetch(row.Hi)
 	linalg.Prefetch(row.Lo())
-	for runs := range slices.Chunk(c.runs[c.starts[i]:c.starts[i+1]], plainRuns) {
+	for runs := range slices.Chunk(c.runs[c.starts[i]:c.starts[i+1]], linalg.PlainTerms) {
 		for _, r := range runs {
 			values := c.values.Hi[r.from:r.to]
 			alpha := r.weight * values[0]

@@ -197,14 +197,13 @@ func (d *Design) RowSizes(norms []float64, l *prior.Root) {
 	if d.x == nil {
 		return
 	}
-	const plainSum = 128 // terms can be summed in float64 within the Unit
 	rows := make([]float64, d.x.Rows())
 	for i := range rows {
 		index, values := d.x.Row(i)
 		for k, j := range index {
 			rows[i] += values.Hi[k] * l.Variance(int(j)) * values.Hi[k]
 		}
-		rows[i] *= max(1, float64(len(index))/plainSum)
+		rows[i] *= max(1, float64(len(index))/linalg.PlainTerms)
 	}
 	d.Helmert.AddSizes(norms, rows)
 }

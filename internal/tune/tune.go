@@ -54,15 +54,14 @@ type Solver func(r fit.Ridges, last bool) (*fit.Result, error)
 // Tune returns the result at the best ridges. Where the fit is all but exact, and those would lose
 // its digits, they are raised to about the least that keep them.
 func (s *Search) Tune(solve Solver) (*fit.Result, error) {
-	const raise, mostRaises = 100, 12 // which span every ridge that double-double can tell apart
 	ridges, err := s.from(fit.Ridges{})
 	if err != nil {
 		return nil, err
 	}
 	adjustable := s.close && s.Balanced && s.System.Untuned().Arith.Precise()
 	r, err := solve(ridges, !adjustable)
-	for k := 0; k < mostRaises && adjustable && errors.Is(err, fault.ErrIllConditioned); k++ {
-		ridges.Ridge.Hi *= raise
+	for k := 0; k < accuracy.MostRaises && adjustable && errors.Is(err, fault.ErrIllConditioned); k++ {
+		ridges.Ridge.Hi *= accuracy.RidgeRaise
 		r, err = solve(ridges, false)
 	}
 	return r, err
