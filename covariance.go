@@ -30,7 +30,7 @@ func Full(cov mat.Symmetric) Covariance { return Covariance{prior.NewFull(cov)} 
 // FromPrecision returns Σ = prec⁻¹, where prec is positive definite.
 func FromPrecision(prec mat.Symmetric) Covariance { return Covariance{prior.NewFromPrecision(prec)} }
 
-// Standardized returns a prior that ignores the units of the features. The prior variance of each
+// Standardized returns a prior that ignores the units of ordinary features. The prior variance of each
 // coefficient is variance over a divisor. For a column of weighted mean m, variance s² and mean
 // square e, that is the first of these to apply:
 //

@@ -37,7 +37,7 @@ type Model struct {
 	NoiseCorr Correlation
 }
 
-// Default returns a model that needs no choices and ignores the units of the data: a standardized
+// Default returns a model that needs no choices and ignores the units of ordinary data: a standardized
 // prior of learned scale, under which strong features are not shrunk with the rest, unknown noise,
 // and an intercept.
 func Default() Model {
