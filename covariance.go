@@ -30,17 +30,18 @@ func Full(cov mat.Symmetric) Covariance { return Covariance{prior.NewFull(cov)} 
 // FromPrecision returns Σ = prec⁻¹, where prec is positive definite.
 func FromPrecision(prec mat.Symmetric) Covariance { return Covariance{prior.NewFromPrecision(prec)} }
 
-// Standardized returns a prior that ignores the units of ordinary features. The prior variance of each
-// coefficient is variance over a divisor. For a column of weighted mean m, variance s² and mean
-// square e, that is the first of these to apply:
+// Standardized returns a prior that ignores the units of measurements, and does not magnify a level
+// or a basis function that the data barely touch. The prior variance of each coefficient is variance
+// over a divisor. For a column of weighted mean m, variance s² and mean square e, that is the first
+// of these to apply:
 //
 //	constant, but for rounding                    max(1, m²)/4
 //	an indicator, of zeros and ones               1/4, so that levels pool
-//	local, as a spline or a bump is               the largest s² of the local columns
+//	local, as a spline or a bump is               the largest s² in the bases
 //	any other                                     s², or e without an intercept
 //
-// A column is local if it is never negative, e < m, and m² ≤ e/2. That rule applies if there are
-// two or more, and in one e ≥ m/20. So a column that the data barely touch is not magnified.
+// A column is local if it is confined to one region of a basis of unit height: where it is on, other
+// columns are off. docs/priors.md gives the test.
 func Standardized(variance float64) Covariance {
 	return Covariance{prior.Scaled(prior.Standardized, variance)}
 }

@@ -3,86 +3,10 @@ package blr
 import (
 	"errors"
 	"math"
-	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/blr/blr/basis"
 )
-
-func TestStandardizedSortsItsColumns(t *testing.T) {
-	columns := []struct {
-		values             vec
-		centred, uncentred float64 // the divisors
-	}{
-		{vec{0.3, 0.30000000000000004, 0.3, 0.3}, 0.25, 0.25},
-		{vec{6, 6, 6, 6}, 9, 9},
-		{vec{1, 0, 0, 0}, 0.25, 0.25},
-		{vec{1, 1, 1, 0}, 0.25, 0.25},
-		{vec{0.8, 0, 0, 0}, 0.12, 0.12},                  // the widest local column
-		{vec{0, 1e-9, 0, 0}, 0.12, 0.12},                 // one that the data barely touch
-		{vec{0.5, 0.5, 0.5, 0.1}, 0.03, 0.19},            // bounded, but not local
-		{vec{0.4, 0, 0, -0.04}, 0.0404 - 0.0081, 0.0404}, // it would be, but for its sign
-		{vec{8, 0, 0, 0}, 12, 16},
-	}
-	x, y := mat.NewDense(4, len(columns), nil), vec{1, 2, 4, 3}
-	for j, c := range columns {
-		x.SetCol(j, c.values)
-	}
-	var rows, batch Summary
-	for i := range y {
-		ok(t, rows.Add(x.RawRowView(i), y[i], 1))
-	}
-	ok(t, batch.AddRows(x, y, nil))
-	padded := family{sparse: true}.matrix([]vec{x.RawRowView(0), x.RawRowView(1), x.RawRowView(2), x.RawRowView(3)})
-	for _, centred := range []bool{true, false} {
-		m := Model{PriorCov: Standardized(1), NoiseVar: 1, Intercept: centred}
-		for route, post := range []*Posterior{
-			must(m.Fit(x, y, nil)), must(m.FitSummary(&rows)), must(m.FitSummary(&batch)), must(withNoise(m, Serial(0.5)).Fit(x, y, nil)),
-			must(m.Fit(padded, slices.Concat(y, make(vec, 60)), slices.Concat(vec{1, 1, 1, 1}, make(vec, 60)))),
-		} {
-			for j, c := range columns {
-				want := map[bool]float64{true: c.centred, false: c.uncentred}[centred]
-				if got := 1 / post.Model().PriorCov.Variance(j); math.Abs(got-want) > 1e-12*want {
-					t.Errorf("route %d, intercept %v: %v has the divisor %v, want %v", route, centred, c.values, got, want)
-				}
-			}
-		}
-	}
-}
-
-func TestSplinesBeyondTheDataStayOfTheResponsesSize(t *testing.T) {
-	rng, spline := seeded(1), basis.BSpline(9, 3, 0, 6)
-	x := floats.Span(make(vec, 200), 0, 4.01)
-	y := fill(200, func(i int) float64 { return math.Sin(x[i]) + 0.1*rng.NormFloat64() })
-	d := must(must(Default().Fit(must(spline.Matrix(column(x...))), y, nil)).Predict(must(spline.Row(nil, vec{4.5})))).Observed
-	if lo, hi := d.Interval(0.95); !(-3 < lo && lo < math.Sin(4.5) && math.Sin(4.5) < hi && hi < 3) {
-		t.Errorf("the interval at 4.5 is %v to %v", lo, hi)
-	}
-}
-
-func TestAColumnOfRoundingIsNotMagnifiedByTuning(t *testing.T) {
-	x := column(fill(12, func(i int) float64 { return vec{0.3, 0.30000000000000004}[i%2] })...)
-	y := gaussians(seeded(2), 12)
-	for _, cov := range []Covariance{Standardized(1), Isotropic(1)} {
-		m := Default()
-		m.PriorCov = cov
-		near(t, "the change from 0.3 to 0.31", must(must(m.Fit(x, y, nil)).Predict(vec{0.31})).Latent.Mean-floats.Sum(y)/12, 0, 1e-12)
-	}
-}
-
-func TestAnUnseenLevelIsTheLeastCertain(t *testing.T) {
-	x, y := oneWay(seeded(3), 30, 4, 1)
-	w := fill(len(y), func(i int) float64 { return float64(min(1, i/7)) }) // level 0 has no rows, and level 1 has one
-	post := must(Default().Fit(x, y, w))
-	prior := math.Sqrt(post.Components()[0].Variance)
-	sameDist(t, "the unseen level", post.Coef(0), Dist{0, prior, 112}, 1e-12)
-	if once, often := post.Coef(1).Scale, post.Coef(2).Scale; !(prior > once && once > often) {
-		t.Errorf("the scales are %v, %v and %v", prior, once, often)
-	}
-}
 
 func TestOneStrongFeatureIsNotShrunkWithTheRest(t *testing.T) {
 	rng, inside := seeded(4), 0

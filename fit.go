@@ -147,10 +147,10 @@ func (j *job) reduce(by fit.Method) (fit.System, data.Response, error) {
 	if by.Aligned && cov.Count(prior.Dense, p) == 0 {
 		return nil, data.Response{}, nil
 	}
-	pose := func(totals data.Totals) (_ *fit.Problem, spread data.Spread, err error) {
+	pose := func(totals data.Totals, scatter linalg.Matrix) (_ *fit.Problem, spread data.Spread, err error) {
 		m := j.prior()
 		if standardized := m.Cov.Count(prior.Standardized, p) > 0; standardized || j.Tuning != TuneNone {
-			if spread, err = j.src.Spread(totals, standardized); err != nil {
+			if spread, err = j.src.Spread(new(totals), scatter, standardized); err != nil {
 				return nil, spread, err
 			}
 		}
@@ -175,9 +175,9 @@ func (j *job) reduce(by fit.Method) (fit.System, data.Response, error) {
 	return reducePrecision(j.src, by.Arith, j.Intercept, pose)
 }
 
-// poser poses the problem once a form has the totals. It also returns the spread, if there is any
-// tuning that needs the signal measured.
-type poser = func(data.Totals) (*fit.Problem, data.Spread, error)
+// poser poses the problem once a form has the totals, and perhaps HᵀH. It also returns the spread, if
+// there is any tuning that needs the signal measured.
+type poser = func(data.Totals, linalg.Matrix) (*fit.Problem, data.Spread, error)
 
 // finish tunes, factors and solves for one response. If last is true, it may consume the system.
 func (j *job) finish(s *tune.Search, last bool) (*Posterior, error) {

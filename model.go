@@ -37,7 +37,7 @@ type Model struct {
 	NoiseCorr Correlation
 }
 
-// Default returns a model that needs no choices and ignores the units of ordinary data: a standardized
+// Default returns a model that needs no choices and ignores the units of the data: a standardized
 // prior of learned scale, under which strong features are not shrunk with the rest, unknown noise,
 // and an intercept.
 func Default() Model {
@@ -84,6 +84,7 @@ const (
 	TuneEvidence
 	// TuneRelevance starts from TuneScale, gives a feature extra variance of its own where that
 	// raises the log evidence by more than log p + 2, retunes the shared factors, and repeats.
+	// A spline or bump that the data barely touch must gain more, by the log of its magnification.
 	// [Posterior.Relevant] lists those features. Among Blocks it considers the columns of the
 	// [Standardized] ones. Under [Full] or [FromPrecision] it is TuneScale.
 	TuneRelevance

@@ -25,7 +25,7 @@ func reducePrecision(src *data.Source, a linalg.Arithmetic, centred bool, pose p
 	if err != nil {
 		return nil, data.Response{}, err
 	}
-	p, spread, err := pose(scatter.Totals)
+	p, spread, err := pose(scatter.Totals, scatter.Matrix)
 	if err != nil {
 		return nil, data.Response{}, err
 	}
@@ -52,7 +52,7 @@ func reduceSparse(rows *data.Rows, a linalg.Arithmetic, centred bool, pose poser
 	if err != nil {
 		return nil, data.Response{}, err
 	}
-	p, spread, err := pose(scatter.Totals)
+	p, spread, err := pose(scatter.Totals, linalg.Matrix{})
 	if err != nil {
 		return nil, data.Response{}, err
 	}

@@ -31,7 +31,7 @@ func reduceWoodbury(rows *data.Rows, a linalg.Arithmetic, centred, unscaled bool
 	if err != nil {
 		return nil, data.Response{}, err
 	}
-	p, spread, err := pose(contrasts.Totals)
+	p, spread, err := pose(contrasts.Totals, linalg.Matrix{})
 	if err != nil {
 		return nil, data.Response{}, err
 	}

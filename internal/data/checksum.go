@@ -1,10 +1,6 @@
 package data
 
-import (
-	"math"
-
-	"github.com/blr/blr/internal/linalg"
-)
+import "math"
 
 // Checksums tell exactly when removals have left a column constant, as when the last row of a rare
 // category leaves a window. The sums cannot: their roundoff might be hiding a small real spread.
@@ -49,25 +45,14 @@ func (c *Checksums) spoil() {
 
 // tally counts a batch into the checksums and the negatives.
 func (s *Summary) tally(r *Rows) {
-	a := linalg.Float64.Borrow()
-	defer a.Release()
-	for first := 0; first < r.X.Rows; first += linalg.BlockRows {
-		block := r.X.NonZeros(a, first, min(first+linalg.BlockRows, r.X.Rows))
-		for i := range block.Rows() {
-			if r.Weight(first+i) == 0 {
-				continue
-			}
-			index, values := block.Row(i)
-			for k, j := range index {
-				v := values.Hi[k]
-				s.Checksums.Columns[j] += hash(v)
-				s.Negatives[j] += signBit(v)
-			}
-			s.Checksums.Rows++
-			s.Checksums.Columns[r.X.Cols] += hash(r.Y.Hi[first+i])
+	r.eachNonZeros(func(i int, index []int32, values []float64) {
+		for k, j := range index {
+			s.Checksums.Columns[j] += hash(values[k])
+			s.Negatives[j] += signBit(values[k])
 		}
-		a.Reset()
-	}
+		s.Checksums.Rows++
+		s.Checksums.Columns[r.X.Cols] += hash(r.Y.Hi[i])
+	})
 }
 
 // cleanConstants makes the sums of each constant column exact again.

@@ -201,6 +201,22 @@ func ColumnName(j, p int) string {
 	return fmt.Sprintf("column %d of x", j)
 }
 
+// eachNonZeros visits the rows of positive weight, in order, by their non-zeros and perhaps some zeros.
+func (r *Rows) eachNonZeros(visit func(i int, index []int32, values []float64)) {
+	a := linalg.Float64.Borrow()
+	defer a.Release()
+	for first := 0; first < r.X.Rows; first += linalg.BlockRows {
+		block := r.X.NonZeros(a, first, min(first+linalg.BlockRows, r.X.Rows))
+		for i := range block.Rows() {
+			if r.Weight(first+i) > 0 {
+				index, values := block.Row(i)
+				visit(first+i, index, values.Hi)
+			}
+		}
+		a.Reset()
+	}
+}
+
 // Distinct counts the different rows [x y] among those of positive weight, and stops at most.
 func (r *Rows) Distinct(most int) int {
 	r = r.Plain()

@@ -44,22 +44,27 @@ func (s *Source) Scatter(a linalg.Arithmetic, centred bool) (Scatter, error) {
 	return moments.Scatter(a, centred), nil
 }
 
-// Spread returns the spread, given the totals that a form has found. If those are about zero, it
-// takes a pass over the rows for their means only if withMeans is true.
-func (s *Source) Spread(totals Totals, withMeans bool) (_ Spread, err error) {
+// Spread returns the spread, given the totals that a form has found, and its scatter if it has one.
+// If those are about zero, it takes a pass over the rows for their means only if withMeans is true.
+func (s *Source) Spread(totals *Totals, scatter linalg.Matrix, withMeans bool) (Spread, error) {
+	spread := Spread{totals, s, scatter, totals.Centred}
 	switch {
 	case s.summary != nil:
-		return s.summary.Spread(), nil
+		spread.Totals = s.summary.totals()
+		return spread, nil
 	case s.plain != nil:
 		s = s.plain
+		spread.source, spread.scatter = s, linalg.Matrix{}
 	case totals.Centred || !withMeans:
-		return Spread{&totals, s.Rows.negative}, nil
+		return spread, nil
 	}
 	if s.totals == nil {
-		if totals, err = s.Rows.totals(); err != nil {
+		own, err := s.Rows.totals()
+		if err != nil {
 			return Spread{}, err
 		}
-		s.totals = new(totals)
+		s.totals = &own
 	}
-	return Spread{s.totals, s.Rows.negative}, nil
+	spread.Totals = s.totals
+	return spread, nil
 }

@@ -11,8 +11,22 @@ import (
 // taken out, and with nothing forgotten.
 type Spread struct {
 	*Totals
-	// Negative reports for each feature whether it has ever been negative. It may look only at the given ones.
-	Negative func(columns []int32) []bool
+	source *Source
+	// The scatter of those features, if a form has it to hand, and whether it is about their mean.
+	scatter   linalg.Matrix
+	aboutMean bool
+}
+
+// Negative reports for each feature whether it has ever been negative. It may look only at the given ones.
+func (s Spread) Negative(columns []int32) []bool {
+	if s.source.summary == nil {
+		return s.source.Rows.negative(columns)
+	}
+	negative := make([]bool, s.Features())
+	for j, count := range s.source.summary.Negatives {
+		negative[j] = count > 0
+	}
+	return negative
 }
 
 // totals makes a pass for the mean and the sum of squares of each feature.

@@ -130,8 +130,8 @@ func (s *Summary) CountedLogWeight() float64 {
 	return s.LogWeight
 }
 
-// Spread returns the spread of the features.
-func (s *Summary) Spread() Spread {
+// totals returns those of the features, with nothing forgotten.
+func (s *Summary) totals() *Totals {
 	p := s.Features()
 	t := &Totals{Count: s.Count, Weight: s.Weight(), Centred: true, Mean: precise.Vector(p), Squares: make([]float64, p), Roundoff: make([]float64, p)}
 	for j := range p {
@@ -142,11 +142,5 @@ func (s *Summary) Spread() Spread {
 		t.Mean.Set(j, mean)
 		t.Squares[j], t.Roundoff[j] = math.Abs(squares.Hi), roundoff
 	}
-	return Spread{t, func([]int32) []bool {
-		negative := make([]bool, p)
-		for j, count := range s.Negatives {
-			negative[j] = count > 0
-		}
-		return negative
-	}}
+	return t
 }

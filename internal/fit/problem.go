@@ -61,6 +61,7 @@ type Problem struct {
 	Totals data.Totals
 	Noise  prior.Noise
 	Cov    prior.Cov // resolved, but not tuned
+	Faint  []prior.Faint
 	L      prior.Root
 	Mean   linalg.Vector // μ; empty if zero
 	Ridges
@@ -103,7 +104,7 @@ func (p *Problem) Share(e Extra) float64 {
 func NewProblem(m *Prior, a linalg.Arithmetic, totals data.Totals, spread data.Spread) (_ *Problem, err error) {
 	n := totals.Features()
 	p := &Problem{Arith: a, Totals: totals, Noise: m.Noise, Ridges: Ridges{Ridge: dd.Of(1)}}
-	if p.Cov, err = m.Cov.Resolve(n, spread, m.Intercept); err != nil {
+	if p.Cov, p.Faint, err = m.Cov.Resolve(n, spread, m.Intercept); err != nil {
 		return nil, err
 	}
 	if p.L = p.Cov.Root(a, n); len(p.L.Flat) == n {

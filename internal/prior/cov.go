@@ -173,18 +173,19 @@ func (c *Cov) Map(p int, replace func(k, from int, b Block) (Cov, error)) (_ Cov
 }
 
 // Resolve returns the covariance that c stands for on p features of the given spread, with a
-// positive scale.
-func (c *Cov) Resolve(p int, spread data.Spread, centred bool) (Cov, error) {
+// positive scale, and the local columns in order.
+func (c *Cov) Resolve(p int, spread data.Spread, centred bool) (resolved Cov, faint []Faint, err error) {
 	if c.Scale == 0 {
-		return NewDiagonal(1, make([]float64, p)), nil
+		return NewDiagonal(1, make([]float64, p)), nil, nil
 	}
-	return c.Map(p, func(_, from int, b Block) (Cov, error) {
+	resolved, err = c.Map(p, func(_, from int, b Block) (Cov, error) {
 		if b.Cov.Kind != Standardized {
 			return b.Cov, nil
 		}
-		variances, err := standardize(spread, from, from+b.Columns, centred)
+		variances, err := standardize(spread, from, from+b.Columns, centred, &faint)
 		return Cov{Kind: Diagonal, Scale: b.Cov.Scale, Variances: variances}, err
 	})
+	return resolved, faint, err
 }
 
 // Grown returns the covariance of p features with more after them, in its last block.

@@ -2,6 +2,7 @@ package prior
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/data"
@@ -14,12 +15,8 @@ const (
 	// indicatorVariance is that of a fair coin. Every indicator is taken to have it, so that levels
 	// share one prior variance however rare they are.
 	indicatorVariance = 0.25
-	// A column is local if its squared mean is at most this share of its mean square, as that of an
-	// indicator of half the rows is.
-	localShare = 0.5
-	// Local columns are a basis of unit height, and not just small, if in one the typical value that
-	// is not zero is at least this.
-	localHeight = 0.05
+	// leastVariance is the smallest that can be divided by.
+	leastVariance = 1 / accuracy.MaxSquare
 )
 
 // Constant reports whether feature j is constant, or constant but for rounding.
@@ -28,53 +25,90 @@ func Constant(s data.Spread, j int) bool {
 	return s.Squares[j]+s.Roundoff[j] <= s.Weight.Hi*noise*noise
 }
 
+// column is the weighted mean, variance and mean square of a feature.
+type column struct {
+	index                  int32
+	mean, variance, square float64
+}
+
+func columnOf(s data.Spread, j int) column {
+	mean, variance := s.Mean.Hi[j], s.Squares[j]/s.Weight.Hi
+	return column{int32(j), mean, variance, variance + mean*mean}
+}
+
+// indicator reports whether c, if never negative, is zeros and ones.
+func (c column) indicator() bool { return math.Abs(c.square-c.mean) <= accuracy.Promise*c.mean }
+
+func indices(columns []column) []int32 {
+	list := make([]int32, len(columns))
+	for k, c := range columns {
+		list[k] = c.index
+	}
+	return list
+}
+
+// Faint is a local column, with the logarithm of its divisor over its own variance.
+type Faint struct {
+	Column   int32
+	LogRatio float64
+}
+
 // standardize returns the reciprocal of the divisor of each column in [from, to), as the doc comment
-// of blr.Standardized gives them.
-func standardize(s data.Spread, from, to int, centred bool) ([]float64, error) {
+// of blr.Standardized gives them. It appends the local columns to faint.
+func standardize(s data.Spread, from, to int, centred bool, faint *[]Faint) ([]float64, error) {
 	variances := make([]float64, to-from)
-	var bounded []int32 // the columns that may lie in [0, 1]
+	var indicators, bounded, lost []column
 	for j := from; j < to; j++ {
-		mean := s.Mean.Hi[j]
+		c := columnOf(s, j)
 		if Constant(s, j) {
-			if math.Abs(mean) < math.Sqrt(math.Sqrt(accuracy.MaxSquare)) { // beyond it, the variance is as good as zero
-				variances[j-from] = 1 / (indicatorVariance * max(1, mean*mean))
+			if math.Abs(c.mean) < math.Sqrt(math.Sqrt(accuracy.MaxSquare)) { // beyond it, the variance is as good as zero
+				variances[j-from] = 1 / (indicatorVariance * max(1, c.mean*c.mean))
 			}
 			continue
 		}
-		divisor := s.Squares[j] / s.Weight.Hi
-		square := divisor + mean*mean
+		divisor := c.variance
 		if !centred {
-			divisor = square
+			divisor = c.square
 		}
-		if variances[j-from] = 1 / divisor; !(s.Roundoff[j] <= accuracy.Tolerance*divisor*s.Weight.Hi && divisor <= accuracy.MaxSquare && divisor >= 1/accuracy.MaxSquare) {
-			return nil, &fault.Columns{Indices: []int{j}, Err: fault.New(fault.ErrIllConditioned, "Standardized needs the spread of column %d of x, which is lost to rounding or beyond float64; change its units, or drop it", j)}
-		}
-		if isIndicator(mean, square) || square < mean && mean*mean <= localShare*square {
-			bounded = append(bounded, int32(j))
-		}
-	}
-	if bounded == nil {
-		return variances, nil
-	}
-	negative, local := s.Negative(bounded), bounded[:0]
-	var widest, height float64
-	for _, j := range bounded {
-		mean, variance := s.Mean.Hi[j], s.Squares[j]/s.Weight.Hi
-		switch square := variance + mean*mean; {
-		case negative[j]:
-		case isIndicator(mean, square):
-			variances[int(j)-from] = 1 / indicatorVariance
+		switch {
+		case divisor < leastVariance && s.Roundoff[j] <= accuracy.MinSquare:
+			lost = append(lost, c) // unless it proves to be local
+		case s.Roundoff[j] <= accuracy.Tolerance*divisor*s.Weight.Hi && divisor >= leastVariance && divisor <= accuracy.MaxSquare:
+			variances[j-from] = 1 / divisor
 		default:
-			local, widest, height = append(local, j), max(widest, variance), max(height, square/mean)
+			return nil, lostSpread(j)
+		}
+		if c.indicator() {
+			indicators = append(indicators, c)
+		} else if c.square < c.mean {
+			bounded = append(bounded, c)
 		}
 	}
-	for k := 0; k < len(local) && len(local) > 1 && height >= localHeight; k++ {
-		variances[int(local[k])-from] = 1 / widest
+	for _, c := range neverNegative(s, indicators) {
+		variances[int(c.index)-from] = 1 / indicatorVariance
+	}
+	local, divisor := localColumns(s, bounded)
+	for _, c := range local {
+		variances[int(c.index)-from] = 1 / divisor
+		*faint = append(*faint, Faint{c.index, math.Log(divisor / max(c.variance, leastVariance))})
+	}
+	for _, c := range lost {
+		if variances[int(c.index)-from] == 0 {
+			return nil, lostSpread(int(c.index))
+		}
 	}
 	return variances, nil
 }
 
-// isIndicator takes the mean and the mean square, which are equal for zeros and ones.
-func isIndicator(mean, square float64) bool {
-	return math.Abs(square-mean) <= accuracy.Promise*mean
+// neverNegative deletes the columns that have been.
+func neverNegative(s data.Spread, columns []column) []column {
+	if len(columns) == 0 {
+		return nil
+	}
+	negative := s.Negative(indices(columns))
+	return slices.DeleteFunc(columns, func(c column) bool { return negative[c.index] })
+}
+
+func lostSpread(j int) error {
+	return &fault.Columns{Indices: []int{j}, Err: fault.New(fault.ErrIllConditioned, "Standardized needs the spread of column %d of x, which is lost to rounding or beyond float64; change its units, or drop it", j)}
 }

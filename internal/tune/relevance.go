@@ -9,6 +9,7 @@ import (
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/fit"
+	"github.com/blr/blr/internal/prior"
 )
 
 const (
@@ -85,9 +86,9 @@ func (s *Search) likeliest(r *fit.Result, columns []int32) []int32 {
 func (s *Search) selection(r *fit.Result, candidates []int32, among int) *selection {
 	out := &selection{
 		features: make([]feature, len(candidates)), noise: r.Noise, df: s.df, rss: r.PenalizedRSS.Hi,
-		price: math.Log(float64(among)) + surcharge, mostChosen: max(fewestAllowed, mostChosenWork/r.Features()),
+		mostChosen: max(fewestAllowed, mostChosenWork/r.Features()),
 	}
-	variances, root := r.Variances(candidates, true), math.Sqrt(r.Ridge.Hi)
+	variances, root, price := r.Variances(candidates, true), math.Sqrt(r.Ridge.Hi), math.Log(float64(among))+surcharge
 	for k, j := range candidates {
 		left := variances.At(k).Mul(r.Ridge)
 		learned := dd.Of(1).Sub(left).Hi
@@ -95,7 +96,12 @@ func (s *Search) selection(r *fit.Result, candidates []int32, among int) *select
 			// The difference has no digits left, but so faint a column is all but uncorrelated.
 			learned = min(leastLearned, r.Totals.Squares[j]*r.L.Variance(int(j))/r.Ridge.Hi)
 		}
-		out.features[k] = feature{prior: 1, shared: 1, left: left.Hi, learned: learned, mean: r.U.Hi[j] * root}
+		out.features[k] = feature{prior: 1, shared: 1, left: left.Hi, learned: learned, mean: r.U.Hi[j] * root, price: price}
+		// A basis function that the data barely touch also pays for being magnified. Otherwise one
+		// outlier under its tail would throw every prediction nearer its peak.
+		if at, local := slices.BinarySearchFunc(r.Faint, j, func(f prior.Faint, j int32) int { return cmp.Compare(f.Column, j) }); local {
+			out.features[k].price += r.Faint[at].LogRatio
+		}
 	}
 	for _, e := range r.Extra {
 		k, _ := slices.BinarySearch(candidates, e.Column)

@@ -12,7 +12,7 @@ import (
 type feature struct {
 	prior, shared float64 // its prior variance, and the part of that which its block shares
 	left, learned float64 // its posterior variance, and prior less that; each keeps its own digits
-	mean          float64
+	mean, price   float64
 }
 
 func (f *feature) chosen() bool { return f.prior > f.shared }
@@ -24,7 +24,6 @@ type selection struct {
 	features   []feature
 	noise      prior.Noise
 	df, rss    float64
-	price      float64
 	mostChosen int
 	// column returns column j of the features' posterior covariance, as it was at the start.
 	column func(j int) []float64
@@ -93,13 +92,13 @@ func (s *selection) propose(f feature) (variance, gain float64) {
 		noise *= df / max(df-1, leastGain)
 	}
 	variance = min(explained/noise-1, mostOdds) / precision
-	if !f.chosen() && (variance <= f.shared || explained*share(f.shared) < 2*s.price*noise*max(0, 1-1/max(df, 1))) {
+	if !f.chosen() && (variance <= f.shared || explained*share(f.shared) < 2*f.price*noise*max(0, 1-1/max(df, 1))) {
 		return f.prior, 0 // no variance could repay the price
 	}
 	value := func(v float64) float64 {
 		value := s.noise.LogDensity(rest+explained*share(v), s.df) + math.Log(share(v))/2
 		if v > f.shared {
-			value -= s.price
+			value -= f.price
 		}
 		return value
 	}
@@ -123,7 +122,7 @@ func (s *selection) change(k int, variance float64) {
 		g := &s.features[j]
 		g.left, g.learned, g.mean = g.left-weight*c*c, g.learned+weight*c*c, g.mean-weight*c*f.mean
 	}
-	s.features[k] = feature{variance, f.shared, left, precision * variance * left, f.mean * left / f.left}
+	s.features[k] = feature{variance, f.shared, left, precision * variance * left, f.mean * left / f.left, f.price}
 	s.rss += weight * f.mean * f.mean
 	s.updates = append(s.updates, update{weight, column})
 }

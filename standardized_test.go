@@ -1,0 +1,195 @@
+package blr
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/blr/blr/basis"
+)
+
+// divisorsByEveryRoute returns what Standardized divides each column's prior variance by.
+func divisorsByEveryRoute(t *testing.T, x *mat.Dense, centred bool) map[string]vec {
+	t.Helper()
+	n, p := x.Dims()
+	y, list := gaussians(seeded(1), n), make([]vec, n)
+	var rows, batch Summary
+	for i := range y {
+		list[i] = x.RawRowView(i)
+		ok(t, rows.Add(list[i], y[i], 1))
+	}
+	sparse := family{sparse: true}.matrix(list)
+	ok(t, batch.AddRows(x, y, nil))
+	m := Model{PriorCov: Standardized(1), NoiseVar: 1, Intercept: centred}
+	wide, padding, ones := m, make(vec, 15*n), slices.Repeat(vec{1}, n)
+	wide.Form = WoodburyForm
+	divisors := map[string]vec{}
+	for route, post := range map[string]*Posterior{
+		"rows": must(m.Fit(x, y, nil)), "Woodbury": must(wide.Fit(x, y, nil)), "serial": must(withNoise(m, Serial(0.5)).Fit(x, y, nil)),
+		"Add": must(m.FitSummary(&rows)), "AddRows": must(m.FitSummary(&batch)),
+		"sparse":          must(m.Fit(sparse, slices.Concat(y, padding), slices.Concat(ones, padding))),
+		"sparse Woodbury": must(wide.Fit(sparse, slices.Concat(y, padding), slices.Concat(ones, padding))),
+	} {
+		cov := post.Model().PriorCov
+		divisors[route] = fill(p, func(j int) float64 { return 1 / cov.Variance(j) })
+	}
+	return divisors
+}
+
+func TestStandardizedSortsItsColumns(t *testing.T) {
+	columns := []struct {
+		values             vec
+		centred, uncentred float64 // the divisors
+	}{
+		{vec{0.3, 0.30000000000000004, 0.3, 0.3}, 0.25, 0.25},
+		{vec{6, 6, 6, 6}, 9, 9},
+		{vec{1, 0, 0, 0}, 0.25, 0.25},
+		{vec{1, 1, 1, 0}, 0.25, 0.25},
+		{vec{0.8, 0, 0, 0}, 0.12, 0.12},                  // the widest local column
+		{vec{0, 1e-9, 0, 0}, 0.12, 0.12},                 // one that the data barely touch
+		{vec{0.5, 0.5, 0.5, 0.1}, 0.03, 0.19},            // bounded, but not local
+		{vec{0.4, 0, 0, -0.04}, 0.0404 - 0.0081, 0.0404}, // it would be, but for its sign
+		{vec{8, 0, 0, 0}, 12, 16},
+	}
+	x := mat.NewDense(4, len(columns), nil)
+	for j, c := range columns {
+		x.SetCol(j, c.values)
+	}
+	for _, centred := range []bool{true, false} {
+		for route, divisors := range divisorsByEveryRoute(t, x, centred) {
+			for j, c := range columns {
+				want := map[bool]float64{true: c.centred, false: c.uncentred}[centred]
+				if math.Abs(divisors[j]-want) > 1e-12*want {
+					t.Errorf("%s, intercept %v: %v has the divisor %v, want %v", route, centred, c.values, divisors[j], want)
+				}
+			}
+		}
+	}
+}
+
+// table returns n rows, each made by a call of row.
+func table(n int, row func() vec) *mat.Dense {
+	var all vec
+	for range n {
+		all = append(all, row()...)
+	}
+	return mat.NewDense(n, len(all)/n, all)
+}
+
+func TestConcentrationsKeepTheirOwnVarianceInAnyUnits(t *testing.T) {
+	rng, spline := seeded(6), basis.BSpline(10, 3, 0, 1)
+	// The first is near 0.02, which makes it as tall as a spline, and the rest are in ever smaller units.
+	concentrations := func(p int, shared, detected float64) vec {
+		common := rng.NormFloat64()
+		return fill(p, func(j int) float64 {
+			if rng.Float64() > detected {
+				return 0
+			}
+			return 0.02 * math.Pow(0.01, float64(j%5)) * math.Exp(1.2*(math.Sqrt(1-shared)*rng.NormFloat64()+math.Sqrt(shared)*common))
+		})
+	}
+	for name, c := range map[string]struct {
+		x     *mat.Dense
+		first int
+	}{
+		"independent":      {table(100, func() vec { return concentrations(6, 0, 1) }), 0},
+		"correlated":       {table(100, func() vec { return concentrations(20, 0.8, 1) }), 0},
+		"often undetected": {table(300, func() vec { return concentrations(6, 0, 0.3) }), 0},
+		"hundreds":         {table(60, func() vec { return concentrations(300, 0.3, 1) }), 0},
+		"beside a spline": {table(200, func() vec {
+			return append(must(spline.Row(nil, vec{0.72 * rng.Float64()})), concentrations(5, 0, 1)...)
+		}), 10},
+		"few rows beside a spline": {table(30, func() vec {
+			return append(must(spline.Row(nil, vec{rng.Float64()})), concentrations(4, 0, 0.3)[1:]...)
+		}), 10},
+	} {
+		for route, divisors := range divisorsByEveryRoute(t, c.x, true) {
+			for j := c.first; j < len(divisors); j++ {
+				near(t, name+", "+route, divisors[j]/stat.PopVariance(mat.Col(nil, j, c.x), nil), 1, 1e-9)
+			}
+		}
+	}
+}
+
+func TestNoMemberOfABasisIsMagnified(t *testing.T) {
+	rng := seeded(7)
+	grid := func(k int) *mat.Dense { return column(floats.Span(make(vec, k), 0, 1)...) }
+	scattered := table(40, func() vec { return vec{rng.Float64(), rng.Float64()} })
+	splines := make([]basis.Basis, 100)
+	for j := range splines {
+		splines[j] = basis.BSpline(7, 3, 0, 1.4).On(j)
+	}
+	for name, c := range map[string]struct {
+		basis    basis.Basis
+		inputs   int
+		from, to float64
+	}{
+		"splines":                  {basis.BSpline(13, 3, 0, 1), 1, 0, 0.62},
+		"half of one interval":     {basis.BSpline(8, 3, 0, 1), 1, 0.5, 0.61},
+		"bumps":                    {basis.Radial(grid(15), 0.1), 1, 0, 0.5},
+		"bumps that underflow":     {basis.Radial(grid(40), 0.015), 1, 0, 0.4},
+		"hundreds of bumps":        {basis.Radial(grid(400), 0.05), 1, 0, 0.5},
+		"a hundred splines":        {basis.Concat(splines...), 100, 0, 0.72},
+		"bumps scattered in plane": {basis.Radial(scattered, 0.1), 2, 0, 0.6},
+	} {
+		x := table(200, func() vec {
+			return must(c.basis.Row(nil, fill(c.inputs, func(int) float64 { return c.from + (c.to-c.from)*rng.Float64() })))
+		})
+		for _, centred := range []bool{true, false} {
+			for route, divisors := range divisorsByEveryRoute(t, x, centred) {
+				// Each function reaches about one, so this keeps its prior effect within 100 times the usual.
+				if least := floats.Min(divisors); least < 1e-4 {
+					t.Errorf("%s, %s, intercept %v: column %d has the divisor %v", name, route, centred, floats.MinIdx(divisors), least)
+				}
+			}
+		}
+	}
+}
+
+func TestSplinesBeyondTheDataStayOfTheResponsesSize(t *testing.T) {
+	rng, spline := seeded(1), basis.BSpline(9, 3, 0, 6)
+	x := floats.Span(make(vec, 200), 0, 4.01)
+	y := fill(200, func(i int) float64 { return math.Sin(x[i]) + 0.1*rng.NormFloat64() })
+	d := must(must(Default().Fit(must(spline.Matrix(column(x...))), y, nil)).Predict(must(spline.Row(nil, vec{4.5})))).Observed
+	if lo, hi := d.Interval(0.95); !(-3 < lo && lo < math.Sin(4.5) && math.Sin(4.5) < hi && hi < 3) {
+		t.Errorf("the interval at 4.5 is %v to %v", lo, hi)
+	}
+}
+
+func TestAnOutlierUnderATailDoesNotMagnifyItsBump(t *testing.T) {
+	rng, bumps := seeded(8), basis.Radial(column(floats.Span(make(vec, 11), 0, 10)...), 0.5)
+	x := floats.Span(make(vec, 40), 0, 6) // the tails of the far bumps pick out the last row
+	y := fill(40, func(i int) float64 { return math.Sin(x[i]) + 0.1*rng.NormFloat64() })
+	y[39]++
+	post := must(Default().Fit(must(bumps.Matrix(column(x...))), y, nil))
+	for _, at := range (vec{9, 10}) {
+		if d := must(post.Predict(must(bumps.Row(nil, vec{at})))).Observed; math.Abs(d.Mean) > 3 || d.Scale > 3 {
+			t.Errorf("at %v the prediction is %v", at, d)
+		}
+	}
+}
+
+func TestAColumnOfRoundingIsNotMagnifiedByTuning(t *testing.T) {
+	x := column(fill(12, func(i int) float64 { return vec{0.3, 0.30000000000000004}[i%2] })...)
+	y := gaussians(seeded(2), 12)
+	for _, cov := range []Covariance{Standardized(1), Isotropic(1)} {
+		m := Default()
+		m.PriorCov = cov
+		near(t, "the change from 0.3 to 0.31", must(must(m.Fit(x, y, nil)).Predict(vec{0.31})).Latent.Mean-floats.Sum(y)/12, 0, 1e-12)
+	}
+}
+
+func TestAnUnseenLevelIsTheLeastCertain(t *testing.T) {
+	x, y := oneWay(seeded(3), 30, 4, 1)
+	w := fill(len(y), func(i int) float64 { return float64(min(1, i/7)) }) // level 0 has no rows, and level 1 has one
+	post := must(Default().Fit(x, y, w))
+	prior := math.Sqrt(post.Components()[0].Variance)
+	sameDist(t, "the unseen level", post.Coef(0), Dist{0, prior, 112}, 1e-12)
+	if once, often := post.Coef(1).Scale, post.Coef(2).Scale; !(prior > once && once > often) {
+		t.Errorf("the scales are %v, %v and %v", prior, once, often)
+	}
+}
