@@ -98,12 +98,17 @@ func (p Posterior) MarshalBinary() ([]byte, error) {
 		return nil, err
 	}
 	r, n := p.result, p.result.Features()
-	t, y, mean := &r.Totals, &r.Response, linalg.DoubleDouble.Vector(n+1)
+	a := linalg.DoubleDouble.Borrow()
+	defer a.Release()
+	t, y, mean := &r.Totals, &r.Response, a.Vector(n+1)
+	joined := func(features []float64, response float64) []float64 {
+		return append(append(a.Floats(n + 1)[:0], features...), response)
+	}
 	mean.CopyFrom(t.Mean)
 	mean.Set(n, y.Mean)
 	record := &format.Posterior{
 		Features: n, Model: p.model.record(), Precise: r.Arith.Precise(), Count: t.Count, LogWeight: t.LogWeight, Weight: t.Weight,
-		Mean: mean, Squares: append(t.Squares[:n:n], y.Squares), Roundoff: append(t.Roundoff[:n:n], y.Roundoff),
+		Mean: mean, Squares: joined(t.Squares[:n], y.Squares), Roundoff: joined(t.Roundoff[:n], y.Roundoff),
 		Ridge: r.Ridge, PenalizedRSS: r.PenalizedRSS, Scales: r.L.Scales, Theta: r.Theta, Relevant: p.relevant,
 		LastRow: p.end.row, Gap: p.end.gap, RelErrBound: r.Form.Base().RelErrBound,
 	}

@@ -49,7 +49,7 @@ func (f *precision) estimate(a linalg.Arithmetic, y *data.Response, s *fit.Solut
 		const probes, margin = 3, 10
 		relative = 0
 		for trial := range probes {
-			shift := f.L.MulL(a, f.Apply(a, accuracy.Probe(a, f.Roundoff, trial)).Column()).Flat()
+			shift := f.L.MulLVector(a, f.Apply(a, accuracy.Probe(a, f.Roundoff, trial)))
 			shift.Scale(dd.Of(margin * math.Sqrt(roundoff)))
 			relative = max(relative, math.Sqrt(max(accuracy.Ratio(accuracy.Weighted(t.Squares, shift.Hi), scaled), accuracy.Ratio(shift.Dot(shift).Hi, length))))
 		}

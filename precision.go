@@ -19,6 +19,7 @@ import (
 type precision struct {
 	fit.Factorization
 	r     storage.Cholesky
+	means storage.Solver
 	sizes []float64 // of the terms on the diagonal of A
 	unit  float64   // the rounding of each
 }
@@ -38,9 +39,9 @@ func (f *precision) factorize(a linalg.Arithmetic, p *fit.Problem, gram storage.
 
 // Solve finds u = A⁻¹Zᵀr, which leaves rᵀr − ‖R⁻ᵀZᵀr‖².
 func (f *precision) Solve(a linalg.Arithmetic, y data.Response) fit.Solution {
-	half := f.r.ForwardMean(a, f.Whitened(a, y.Vector))
+	half := f.r.ForwardVector(a, f.Whitened(a, y.Vector), f.means)
 	explained := half.Dot(half)
-	return f.solution(a, &y, f.r.BackwardMean(a, half), explained)
+	return f.solution(a, &y, f.r.BackwardVector(a, half, f.means), explained)
 }
 
 func (f *precision) solution(a linalg.Arithmetic, y *data.Response, u linalg.Vector, explained dd.Float) fit.Solution {
@@ -57,14 +58,19 @@ func (f *precision) Refine(rows *data.Rows, y data.Response, s fit.Solution) (fi
 	gradient, penalised := f.Whitened(a, products), a.Copy(s.U)
 	storage.TakeRows(a, penalised.Column(), f.L.Flat)
 	gradient.Add(f.Ridge.Neg(), penalised)
-	half := f.r.ForwardMean(a, gradient)
+	half := f.r.ForwardVector(a, gradient, f.means)
 	s.PenalizedRSS = squares.Add(f.Ridge.Mul(penalised.Dot(penalised))).Sub(half.Dot(half))
-	step := f.r.BackwardMean(a, half)
+	step := f.r.BackwardVector(a, half, f.means)
 	s.U, s.Theta = a.Copy(s.U), a.Copy(s.Theta)
 	s.U.Add(dd.Of(1), step)
-	s.Theta.Add(dd.Of(1), f.L.MulL(a, step.Column()).Flat())
+	s.Theta.Add(dd.Of(1), f.L.MulLVector(a, step))
 	s.Errors = f.estimateRefined(s.Errors, math.Sqrt(squares.Hi))
 	return s, true
+}
+
+func (f *precision) Variance(a linalg.Arithmetic, v linalg.Vector) float64 {
+	half := f.r.ForwardVector(a, v, storage.Kernels)
+	return half.Dot(half).Hi
 }
 
 func (f *precision) Variances(a linalg.Arithmetic, v linalg.Columns) linalg.Vector {
@@ -80,12 +86,16 @@ func (f *precision) Covariance(a, out linalg.Arithmetic, v linalg.Columns) linal
 }
 
 func (f *precision) Apply(a linalg.Arithmetic, v linalg.Vector) linalg.Vector {
-	return f.r.Backward(a, f.r.Forward(a, v.Column())).Flat()
+	return f.r.BackwardVector(a, f.r.ForwardVector(a, v, storage.Kernels), storage.Kernels)
 }
 
 // Deviations are R⁻¹ times standard normals.
 func (f *precision) Deviations(a linalg.Arithmetic, normals, noise linalg.Matrix) linalg.Matrix {
 	return f.r.Backward(a, a.Stacked(normals, noise))
+}
+
+func (f *precision) Deviation(a linalg.Arithmetic, normals linalg.Vector) linalg.Vector {
+	return f.r.BackwardVector(a, normals, storage.Kernels)
 }
 
 func (f *precision) LogDet() float64 {
@@ -94,7 +104,7 @@ func (f *precision) LogDet() float64 {
 
 func (f *precision) Unexplained(rows *data.Rows) float64 {
 	products, total := rows.Products(f.Arith, &f.Totals)
-	half := f.r.Forward(f.Arith, f.L.MulLT(f.Arith, products.Column())).Flat()
+	half := f.r.ForwardVector(f.Arith, f.L.MulLTVector(f.Arith, products), storage.Kernels)
 	if left := total.Sub(half.Dot(half)).Hi; left > accuracy.Resolution*total.Hi {
 		return left
 	}

@@ -107,7 +107,7 @@ type livePrecision struct {
 
 func (f *livePrecision) Restart(p *fit.Problem, scatter data.Scatter, unit float64) data.Response {
 	s := precisionSystem{problem: p}
-	f.dense.Live, f.Spare = true, 1-p.Arith.Unit()/unit
+	f.means, f.Spare = storage.Kernels, 1-p.Arith.Unit()/unit
 	s.takeScatter(&f.dense, scatter.Matrix)
 	f.factorize(p.Arith, p, &f.dense, unit, true)
 	return s.lessMean(scatter.Response)

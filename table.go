@@ -3,7 +3,7 @@ package blr
 import (
 	"fmt"
 	"math"
-	"strings"
+	"strconv"
 
 	"github.com/blr/blr/internal/label"
 )
@@ -18,21 +18,34 @@ func (p *Posterior) Table(names []string) string {
 		width = max(width, label.Width(labels[j]))
 	}
 
-	var b strings.Builder
+	const cell = 11 // characters
+	b := make([]byte, 0, (len(labels)+3)*(width+4*(cell+1)+1))
+	b = fmt.Appendf(b, "%*s %*s %*s %*s %*s\n", width, "", cell, "mean", cell, "sd", cell, "2.5%", cell, "97.5%")
 	variance, df := p.Noise()
-	fmt.Fprintf(&b, "%-*s %11s %11s %11s %11s\n", width, "", "mean", "sd", "2.5%", "97.5%")
 	reach := Dist{Scale: 1, DF: df}.Quantile(0.975)
 	for j, name := range labels {
 		d := p.Coef(j)
-		fmt.Fprintf(&b, "%s%*s %11.5g %11.5g %11.5g %11.5g\n", name, width-label.Width(name), "", d.Mean, d.StdDev(), d.Mean-reach*d.Scale, d.Mean+reach*d.Scale)
+		b = pad(append(b, name...), width-label.Width(name))
+		for _, v := range [...]float64{d.Mean, d.StdDev(), d.Mean - reach*d.Scale, d.Mean + reach*d.Scale} {
+			number := strconv.AppendFloat(make([]byte, 0, 2*cell), v, 'g', 5, 64)
+			b = append(pad(b, 1+max(0, cell-len(number))), number...)
+		}
+		b = append(b, '\n')
 	}
 	source := "known"
 	if df > 0 {
 		source = fmt.Sprintf("%.9g degrees of freedom", df)
 	}
-	fmt.Fprintf(&b, "noise sd %.5g (%s)", math.Sqrt(variance), source)
+	b = fmt.Appendf(b, "noise sd %.5g (%s)", math.Sqrt(variance), source)
 	if len(p.result.L.Flat) == 0 {
-		fmt.Fprintf(&b, ", log evidence %.2f", p.LogEvidence())
+		b = fmt.Appendf(b, ", log evidence %.2f", p.LogEvidence())
 	}
-	return b.String() + "\n"
+	return string(append(b, '\n'))
+}
+
+func pad(b []byte, spaces int) []byte {
+	for range spaces {
+		b = append(b, ' ')
+	}
+	return b
 }

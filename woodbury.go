@@ -56,6 +56,10 @@ func (f *woodbury) solution(a linalg.Arithmetic, y *data.Response, u linalg.Vect
 	return s
 }
 
+func (f *woodbury) Variance(a linalg.Arithmetic, v linalg.Vector) float64 {
+	return f.Variances(a, linalg.Columns{Dense: v.Column()}).Hi[0]
+}
+
 func (f *woodbury) Variances(a linalg.Arithmetic, v linalg.Columns) linalg.Vector {
 	half, flat, plain := f.subtract(a, f.z.Project(a, &v))
 	variances := plain.left
@@ -142,6 +146,11 @@ func (f *woodbury) Deviations(a linalg.Arithmetic, normals, noise linalg.Matrix)
 	f.correct(a, normals, noise)
 	normals.Flat().Scale(f.Ridge.Sqrt().Inv())
 	return normals
+}
+
+func (f *woodbury) Deviation(a linalg.Arithmetic, normals linalg.Vector) linalg.Vector {
+	p := f.Features()
+	return f.Deviations(a, normals.Slice(0, p).Column(), normals.Slice(p, normals.Len()).Column()).Flat()
 }
 
 // correct subtracts ZᵀM⁻¹(ZV + noise) from V. Without noise, that is ρA⁻¹V.

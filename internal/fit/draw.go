@@ -42,9 +42,9 @@ func (r *Result) place(dst []float64, deviation linalg.Vector, s scale) {
 func (r *Result) Draw(dst []float64, src rand.Source) {
 	a := r.Arith.Borrow()
 	defer a.Release()
-	normals, noise := a.Vector(r.Features()), a.Vector(r.Form.Noises())
-	s := r.randomize(normals.Hi, noise.Hi, src)
-	r.place(dst, r.L.MulL(a, r.Form.Deviations(a, normals.Column(), noise.Column())).Flat(), s)
+	normals := a.Vector(r.Features() + r.Form.Noises())
+	s := r.randomize(normals.Hi, nil, src)
+	r.place(dst, r.L.MulLVector(a, r.Form.Deviation(a, normals)), s)
 }
 
 // Sample stores a draw in each row of dst. The batches take their turns at the source in order, and

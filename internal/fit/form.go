@@ -46,12 +46,16 @@ type Factor interface {
 	// arithmetic out. Both may destroy V.
 	Variances(a linalg.Arithmetic, v linalg.Columns) linalg.Vector
 	Covariance(a, out linalg.Arithmetic, v linalg.Columns) linalg.Matrix
+	// Variance is Variances for one vector.
+	Variance(a linalg.Arithmetic, v linalg.Vector) float64
 	// Apply returns A⁻¹v, and may destroy v.
 	Apply(a linalg.Arithmetic, v linalg.Vector) linalg.Vector
 	// Deviations returns draws from N(0, A⁻¹), made from standard normals: a column of each matrix
 	// for each draw, with a row for each feature, and as many more as Noises says. It may destroy both.
 	Deviations(a linalg.Arithmetic, normals, noise linalg.Matrix) linalg.Matrix
 	Noises() int
+	// Deviation is Deviations for one draw, whose normals are in one vector.
+	Deviation(a linalg.Arithmetic, normals linalg.Vector) linalg.Vector
 	// LogDet returns the logarithm of the determinant of A, with each column that has a ridge divided by it.
 	LogDet() float64
 	// Cost returns the multiply-adds in one variance.

@@ -31,11 +31,8 @@ func (r *Result) Centred(a linalg.Arithmetic, x []float64) linalg.Vector {
 // Combination returns the mean of c·(the mean response) + d·θ, and its standard deviation at unit
 // noise. With c = 1 and d = x − mean, that is the regression function at x.
 func (r *Result) Combination(a linalg.Arithmetic, c dd.Float, d linalg.Vector) (mean dd.Float, sd float64) {
-	variance := func(d linalg.Vector) float64 {
-		return r.Form.Variances(a, linalg.Columns{Dense: r.L.MulLT(a, d.Column())}).Hi[0]
-	}
 	mean = r.Response.Mean.Mul(c).Add(d.Dot(r.Theta))
-	own := variance(a.Copy(d))
+	own := r.Form.Variance(a, r.Whitened(a, d))
 	if total := own + c.Hi*r.MeanVariance()*c.Hi; Squarable(total) {
 		return mean, math.Sqrt(total)
 	}
@@ -46,7 +43,7 @@ func (r *Result) Combination(a linalg.Arithmetic, c dd.Float, d linalg.Vector) (
 		gain = 0x1p600
 	}
 	d.Scale(dd.Of(gain))
-	return mean, math.Hypot(math.Sqrt(variance(d))/gain, c.Hi*math.Sqrt(r.MeanVariance()))
+	return mean, math.Hypot(math.Sqrt(r.Form.Variance(a, r.Whitened(a, d)))/gain, c.Hi*math.Sqrt(r.MeanVariance()))
 }
 
 // Squarable reports whether a variance has kept its digits through underflow and overflow.

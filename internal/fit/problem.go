@@ -233,7 +233,7 @@ func (p *Problem) Coefficients(a linalg.Arithmetic, u linalg.Vector) linalg.Vect
 	if p.Mean.Len() == 0 && p.L.Identity() {
 		return u
 	}
-	theta := p.L.MulL(a, a.Copy(u).Column()).Flat()
+	theta := p.L.MulLVector(a, a.Copy(u))
 	if p.Mean.Len() > 0 {
 		theta.Add(dd.Of(1), p.Mean)
 	}
@@ -242,10 +242,7 @@ func (p *Problem) Coefficients(a linalg.Arithmetic, u linalg.Vector) linalg.Vect
 
 // Whitened returns Lᵀv, and leaves v alone.
 func (p *Problem) Whitened(a linalg.Arithmetic, v linalg.Vector) linalg.Vector {
-	if p.L.Identity() {
-		return a.Copy(v)
-	}
-	return p.L.MulLT(a, a.Copy(v).Column()).Flat()
+	return p.L.MulLTVector(a, a.Copy(v))
 }
 
 // ResponseSize returns the sum of the squares of the terms of r = y − Hμ.

@@ -13,34 +13,24 @@ import (
 	"github.com/blr/blr/internal/wire"
 )
 
-// Record is a value that is saved on its own.
+// Record is a value that is saved on its own. It has a layout for each version of the format.
 type Record interface {
-	// versions returns its tag, and a layout for each version of the format.
-	versions() (string, []func(*wire.Codec))
+	tag() string
+	v1(c *wire.Codec)
+	v2(c *wire.Codec)
 }
 
 // Encode writes the present version.
-func Encode(r Record) ([]byte, error) {
-	tag, layouts := r.versions()
-	return wire.Encode(tag, layouts...)
-}
+func Encode(r Record) ([]byte, error) { return wire.Encode(r.tag(), r.v1, r.v2) }
 
 // Decode reads any version into an empty record.
-func Decode(data []byte, r Record) error {
-	tag, layouts := r.versions()
-	return wire.Decode(tag, data, layouts...)
-}
+func Decode(data []byte, r Record) error { return wire.Decode(r.tag(), data, r.v1, r.v2) }
 
-type layouts = []func(*wire.Codec)
-
-func (p *Posterior) versions() (string, layouts)   { return "blrP", layouts{p.v1, p.v2} }
-func (s *Summary) versions() (string, layouts)     { return "blrS", layouts{s.v1, s.v2} }
-func (s *Stream) versions() (string, layouts)      { return "blrT", layouts{s.v1, s.v2} }
-func (v *Covariance) versions() (string, layouts)  { return "blrC", layouts{absent, v.v2} }
-func (r *Correlation) versions() (string, layouts) { return "blrR", layouts{absent, r.v2} }
-
-// absent is the layout of a record that a version did not have.
-func absent(c *wire.Codec) { c.Require(false, "version") }
+func (*Posterior) tag() string   { return "blrP" }
+func (*Summary) tag() string     { return "blrS" }
+func (*Stream) tag() string      { return "blrT" }
+func (*Covariance) tag() string  { return "blrC" }
+func (*Correlation) tag() string { return "blrR" }
 
 // The kinds of covariance that have more than a scale, and the last.
 const (

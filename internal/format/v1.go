@@ -163,3 +163,7 @@ func (s *Stream) v1(c *wire.Codec) {
 	c.Size(&cache.RelErrBound)
 	wire.Int(c, new(int), fault.MaxSide)
 }
+
+// These were not saved on their own.
+func (*Covariance) v1(c *wire.Codec)  { c.Require(false, "version") }
+func (*Correlation) v1(c *wire.Codec) { c.Require(false, "version") }

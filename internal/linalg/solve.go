@@ -13,7 +13,7 @@ const solveCols = 4 * stripCols
 func (r Factor) SolveT(b Matrix) {
 	switch n := r.Rows; {
 	case b.isVector():
-		r.solveTVector(b.Flat())
+		r.SolveTVector(b.Flat())
 	case n > panelSide:
 		top, rest := b.View(0, 0, panelSide, b.Cols), b.View(panelSide, 0, n-panelSide, b.Cols)
 		r.Part(0, panelSide).SolveT(top)
@@ -28,7 +28,7 @@ func (r Factor) SolveT(b Matrix) {
 func (r Factor) Solve(b Matrix) {
 	switch n := r.Rows; {
 	case b.isVector():
-		r.solveVector(b.Flat())
+		r.SolveVector(b.Flat())
 	case n > panelSide:
 		k := (n - 1) / panelSide * panelSide
 		rest, bottom := b.View(0, 0, k, b.Cols), b.View(k, 0, n-k, b.Cols)

@@ -2,7 +2,8 @@ package linalg
 
 import "github.com/blr/blr/internal/kernel"
 
-func (r *Factor) solveTVector(v Vector) {
+// SolveTVector replaces v by R⁻ᵀv.
+func (r *Factor) SolveTVector(v Vector) {
 	n := r.Rows
 	if v.Precise() {
 		for k := range n {
@@ -29,7 +30,8 @@ func (r *Factor) solveTVector(v Vector) {
 	}
 }
 
-func (r *Factor) solveVector(v Vector) {
+// SolveVector replaces v by R⁻¹v.
+func (r *Factor) SolveVector(v Vector) {
 	n := r.Rows
 	if v.Precise() {
 		for k := n - 1; k >= 0; k-- {

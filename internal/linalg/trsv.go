@@ -9,9 +9,9 @@ import (
 // factored, and the kernels do the updates between them.
 
 // ForwardMean replaces v by R⁻ᵀv.
-func (r Factor) ForwardMean(v Vector) {
+func (r *Factor) ForwardMean(v Vector) {
 	if v.Precise() {
-		r.solveTVector(v)
+		r.SolveTVector(v)
 		return
 	}
 	for from := 0; from < r.Rows; from += leafSide {
@@ -24,9 +24,9 @@ func (r Factor) ForwardMean(v Vector) {
 }
 
 // BackwardMean replaces v by R⁻¹v.
-func (r Factor) BackwardMean(v Vector) {
+func (r *Factor) BackwardMean(v Vector) {
 	if v.Precise() {
-		r.solveVector(v)
+		r.SolveVector(v)
 		return
 	}
 	for from := (r.Rows - 1) &^ (leafSide - 1); from >= 0; from -= leafSide {

@@ -182,7 +182,7 @@ func (t *tracker) remove(x []float64, y, weight float64, check bool) error {
 	a := t.problem.Arith.Borrow()
 	defer a.Release()
 	s := t.prepare(a, x, y, -weight)
-	leverage := t.factor.Variances(a, linalg.Columns{Dense: a.Copy(s.z).Column()}).Hi[0]
+	leverage := t.factor.Variance(a, a.Copy(s.z))
 	switch {
 	case check && t.absent(&s, leverage):
 		return data.ErrAbsent

@@ -145,6 +145,25 @@ func (l *Root) MulL(a linalg.Arithmetic, u linalg.Matrix) linalg.Matrix {
 	return l.mulT(a, l.mulD(u), linalg.Matrix.AddProduct)
 }
 
+// MulLTVector returns Lᵀv.
+func (l *Root) MulLTVector(a linalg.Arithmetic, v linalg.Vector) linalg.Vector {
+	if l.mixed != nil {
+		return l.MulLT(a, v.Column()).Flat()
+	}
+	if l.Scales.Len() > 0 {
+		v.Mul(l.Scales)
+	}
+	return v
+}
+
+// MulLVector returns Lu.
+func (l *Root) MulLVector(a linalg.Arithmetic, u linalg.Vector) linalg.Vector {
+	if l.mixed != nil {
+		return l.MulL(a, u.Column()).Flat()
+	}
+	return l.MulLTVector(a, u)
+}
+
 // Identity reports whether L is I.
 func (l *Root) Identity() bool { return l.mixed == nil && l.Scales.Len() == 0 }
 
@@ -208,7 +227,8 @@ func (l *Root) Sizes(a linalg.Arithmetic, sizes []float64) []float64 {
 		}
 	}
 	if l.Scales.Len() > 0 {
-		l.mulD(l.mulD(out.Column()))
+		out.Mul(l.Scales)
+		out.Mul(l.Scales)
 	}
 	return out.Hi
 }

@@ -131,11 +131,11 @@ func (f *sparseFactor) Backward(a linalg.Arithmetic, h linalg.Matrix) linalg.Mat
 	return v
 }
 
-func (f *sparseFactor) ForwardMean(a linalg.Arithmetic, v linalg.Vector) linalg.Vector {
+func (f *sparseFactor) ForwardVector(a linalg.Arithmetic, v linalg.Vector, _ Solver) linalg.Vector {
 	return f.Forward(a, v.Column()).Flat()
 }
 
-func (f *sparseFactor) BackwardMean(a linalg.Arithmetic, h linalg.Vector) linalg.Vector {
+func (f *sparseFactor) BackwardVector(a linalg.Arithmetic, h linalg.Vector, _ Solver) linalg.Vector {
 	return f.Backward(a, h.Column()).Flat()
 }
 

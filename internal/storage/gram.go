@@ -24,11 +24,12 @@ type Gram interface {
 // Cholesky is a factor of the precision form's matrix A = RᵀR. R may have more rows than A, in any
 // order. Methods may overwrite their argument and return it.
 type Cholesky interface {
-	// Forward returns R⁻ᵀV, and Backward R⁻¹H. Their twins are for a posterior mean.
+	// Forward returns R⁻ᵀV, and Backward R⁻¹H.
 	Forward(a linalg.Arithmetic, v linalg.Matrix) linalg.Matrix
 	Backward(a linalg.Arithmetic, h linalg.Matrix) linalg.Matrix
-	ForwardMean(a linalg.Arithmetic, v linalg.Vector) linalg.Vector
-	BackwardMean(a linalg.Arithmetic, h linalg.Vector) linalg.Vector
+	// Their twins take one vector, which stays in registers as a matrix does not.
+	ForwardVector(a linalg.Arithmetic, v linalg.Vector, by Solver) linalg.Vector
+	BackwardVector(a linalg.Arithmetic, h linalg.Vector, by Solver) linalg.Vector
 	// ForwardColumns is Forward, but may leave out rows of zeros.
 	ForwardColumns(a linalg.Arithmetic, v linalg.Columns) linalg.Matrix
 	// Extra returns how many more rows R has than A.
@@ -47,6 +48,15 @@ type Cholesky interface {
 	Save(r *format.Posterior)
 }
 
+// Solver says what solves the diagonal blocks of a dense factor in float64.
+type Solver bool
+
+// A fit's mean is gonum's to solve. The kernels are faster, and do what is asked for again and again.
+const (
+	Gonum   Solver = false
+	Kernels Solver = true
+)
+
 // RowVisitor takes part of row i of a symmetric matrix, and must not keep the slices.
 type RowVisitor func(i int, diagonal dd.Float, columns []int32, values []float64)
 
@@ -61,12 +71,7 @@ type Shortcuts interface {
 }
 
 // Dense is a Gram, and once it is factored in place a Cholesky.
-type Dense struct {
-	R linalg.Factor
-	// Live is true for a stream's factor. Its means are found after every row, and by the kernels
-	// alone, which are faster than gonum on the diagonal blocks.
-	Live bool
-}
+type Dense struct{ R linalg.Factor }
 
 // Scaled implements Gram.
 func (d *Dense) Scaled(a linalg.Arithmetic, l *prior.Root) (linalg.Matrix, bool) {
@@ -106,22 +111,22 @@ func (d *Dense) Backward(_ linalg.Arithmetic, h linalg.Matrix) linalg.Matrix {
 	return h
 }
 
-// ForwardMean implements Cholesky.
-func (d *Dense) ForwardMean(_ linalg.Arithmetic, v linalg.Vector) linalg.Vector {
-	if d.Live {
-		d.R.SolveT(v.Column())
-	} else {
+// ForwardVector implements Cholesky.
+func (d *Dense) ForwardVector(_ linalg.Arithmetic, v linalg.Vector, by Solver) linalg.Vector {
+	if by == Gonum {
 		d.R.ForwardMean(v)
+	} else {
+		d.R.SolveTVector(v)
 	}
 	return v
 }
 
-// BackwardMean implements Cholesky.
-func (d *Dense) BackwardMean(_ linalg.Arithmetic, h linalg.Vector) linalg.Vector {
-	if d.Live {
-		d.R.Solve(h.Column())
-	} else {
+// BackwardVector implements Cholesky.
+func (d *Dense) BackwardVector(_ linalg.Arithmetic, h linalg.Vector, by Solver) linalg.Vector {
+	if by == Gonum {
 		d.R.BackwardMean(h)
+	} else {
+		d.R.SolveVector(h)
 	}
 	return h
 }

@@ -67,25 +67,34 @@ func (c *Codec) OK() bool { return c.err == nil }
 
 // Require fails unless ok, and returns OK.
 func (c *Codec) Require(ok bool, what string) bool {
-	if !ok && c.err == nil {
+	if !ok {
+		c.fail(what)
+	}
+	return c.err == nil
+}
+
+func (c *Codec) fail(what string) {
+	if c.err == nil {
 		c.err = fault.New(fault.ErrEncoding, "the %s is impossible; the data are damaged", what)
 	}
-	return c.OK()
 }
 
 // holds reports whether that many words are left to read. It guards every allocation.
-func (c *Codec) holds(words float64) bool {
-	return c.Require(!c.Reading || 8*words <= float64(len(c.buffer)), "length")
+func (c *Codec) holds(words int64) bool {
+	return c.Require(!c.Reading || words <= int64(len(c.buffer)/8), "length")
 }
+
+// sizing reports whether this is the pass that only counts the bytes to write.
+func (c *Codec) sizing() bool { return c.buffer == nil }
 
 // next returns the bytes of n words, or nil if there is nothing to do.
 func (c *Codec) next(n int) (bytes []byte) {
 	switch {
-	case !c.holds(float64(n)):
+	case c.sizing():
+		c.size += 8 * n
+	case !c.holds(int64(n)):
 	case c.Reading:
 		bytes, c.buffer = c.buffer[:8*n], c.buffer[8*n:]
-	case c.buffer == nil:
-		c.size += 8 * n
 	default:
 		c.buffer = c.buffer[:len(c.buffer)+8*n]
 		bytes = c.buffer[len(c.buffer)-8*n:]
@@ -95,12 +104,13 @@ func (c *Codec) next(n int) (bytes []byte) {
 
 // Word codes any unsigned integer.
 func (c *Codec) Word(v *uint64) {
-	switch bytes := c.next(1); {
-	case bytes == nil:
-	case c.Reading:
-		*v = order.Uint64(bytes)
-	default:
-		order.PutUint64(bytes, *v)
+	switch {
+	case c.sizing():
+		c.size += 8
+	case !c.Reading:
+		c.buffer = order.AppendUint64(c.buffer, *v)
+	case c.holds(1):
+		*v, c.buffer = order.Uint64(c.buffer), c.buffer[8:]
 	}
 }
 
@@ -114,12 +124,12 @@ func Int[T ~int | ~uint8](c *Codec, v *T, most T) {
 
 // Bool codes a flag, and returns it.
 func (c *Codec) Bool(v *bool) bool {
-	n := 0
+	var word uint64
 	if *v {
-		n = 1
+		word = 1
 	}
-	if Int(c, &n, 1); c.Reading {
-		*v = n == 1
+	if c.Word(&word); c.Reading {
+		*v = c.Require(word <= 1, "flag") && word == 1
 	}
 	return *v
 }
@@ -127,7 +137,7 @@ func (c *Codec) Bool(v *bool) bool {
 // Indices codes a list of distinct indices below n.
 func (c *Codec) Indices(v *[]int, n int) {
 	count := len(*v)
-	if Int(c, &count, n); count == 0 || !c.holds(float64(count)) {
+	if Int(c, &count, n); count == 0 || !c.holds(int64(count)) {
 		return
 	}
 	if c.Reading {
@@ -143,39 +153,42 @@ func (c *Codec) Indices(v *[]int, n int) {
 
 // values codes finite numbers in place.
 func (c *Codec) values(v []float64) {
-	const exponent = 0x7ff << 52
-	bytes, finite := c.next(len(v)), true
-	switch {
-	case bytes == nil:
-	case c.Reading:
-		for i := range v {
-			bits := order.Uint64(bytes[8*i:])
-			v[i], finite = math.Float64frombits(bits), finite && bits&exponent != exponent
+	bytes := c.next(len(v))
+	if bytes == nil {
+		return
+	}
+	const exponent, one = 0x7ff << 52, 1 << 52
+	var carries uint64 // adding one to the exponent carries into the sign only if it is all ones
+	if c.Reading {
+		for i := 0; i < len(v) && len(bytes) >= 8; i, bytes = i+1, bytes[8:] {
+			bits := order.Uint64(bytes)
+			v[i], carries = math.Float64frombits(bits), carries|(bits&exponent+one)
 		}
-	default:
-		for i, x := range v {
-			bits := math.Float64bits(x)
-			order.PutUint64(bytes[8*i:], bits)
-			finite = finite && bits&exponent != exponent
+	} else {
+		for i := 0; i < len(v) && len(bytes) >= 8; i, bytes = i+1, bytes[8:] {
+			bits := math.Float64bits(v[i])
+			order.PutUint64(bytes, bits)
+			carries |= bits&exponent + one
 		}
 	}
-	c.Require(finite, "value of a number")
+	c.Require(carries>>63 == 0, "value of a number")
 }
 
 // Float codes finite numbers.
 func (c *Codec) Float(numbers ...*float64) {
 	for _, v := range numbers {
-		one := [1]float64{*v}
-		if c.values(one[:]); c.Reading {
-			*v = one[0]
+		bits := math.Float64bits(*v)
+		if c.Word(&bits); c.Reading {
+			*v = math.Float64frombits(bits)
 		}
+		c.Require(fault.Finite(*v), "value of a number")
 	}
 }
 
 // Size codes finite numbers that are not negative.
 func (c *Codec) Size(numbers ...*float64) {
+	c.Float(numbers...)
 	for _, v := range numbers {
-		c.Float(v)
 		c.Require(*v >= 0, "sign of a size")
 	}
 }
@@ -194,12 +207,12 @@ func (c *Codec) Floats(v *[]float64, n int) {
 // Sizes codes n numbers that are not negative.
 func (c *Codec) Sizes(v *[]float64, n int) {
 	c.Floats(v, n)
-	c.Require(fault.AllNonNegative("", *v) == nil, "sign of a size")
+	c.Require(c.sizing() || fault.AllNonNegative("", *v) == nil, "sign of a size")
 }
 
 // Vector codes n numbers: the high parts, and then in double-double the low parts.
 func (c *Codec) Vector(v *linalg.Vector, a linalg.Arithmetic, n int) {
-	if !c.holds(float64(n)) {
+	if !c.holds(int64(n)) {
 		return
 	}
 	if c.Reading {
@@ -216,29 +229,36 @@ func (c *Codec) parts(v linalg.Vector, a linalg.Arithmetic) {
 
 // Matrix codes each row as a Vector.
 func (c *Codec) Matrix(m *linalg.Matrix, a linalg.Arithmetic, rows, cols int) {
-	c.rows(m, a, rows, cols, float64(rows)*float64(cols), m.Row)
+	c.rows(m, a, rows, cols, int64(rows)*int64(cols), 0)
 }
 
 // Upper codes each row of a square matrix as a Vector, from the diagonal on.
 func (c *Codec) Upper(m *linalg.Matrix, a linalg.Arithmetic, side int) {
-	c.rows(m, a, side, side, float64(side)*float64(side+1)/2, m.Upper)
+	c.rows(m, a, side, side, int64(side)*int64(side+1)/2, 1)
 }
 
-func (c *Codec) rows(m *linalg.Matrix, a linalg.Arithmetic, rows, cols int, words float64, row func(int) linalg.Vector) {
-	if !c.holds(words) {
-		return
+// rows starts each row indent further in than the last.
+func (c *Codec) rows(m *linalg.Matrix, a linalg.Arithmetic, rows, cols int, words int64, indent int) {
+	if a.Precise() {
+		words *= 2
 	}
-	if c.Reading {
+	switch {
+	case c.sizing():
+		c.size += 8 * int(words)
+		return
+	case !c.holds(words):
+		return
+	case c.Reading:
 		*m = a.Matrix(rows, cols)
 	}
 	for i := range rows {
-		c.parts(row(i), a)
+		c.parts(m.Row(i).Slice(i*indent, cols), a)
 	}
 }
 
 // Words codes n unsigned integers.
 func (c *Codec) Words(v *[]uint64, n int) {
-	if !c.holds(float64(n)) {
+	if !c.holds(int64(n)) {
 		return
 	}
 	if c.Reading {
@@ -252,7 +272,7 @@ func (c *Codec) Words(v *[]uint64, n int) {
 // packed codes a count, and returns it with the bytes of that many items, which are padded to a word.
 func (c *Codec) packed(count, size int) (int, []byte) {
 	Int(c, &count, fault.MaxElements)
-	if words := (count*size + 7) / 8; c.holds(float64(words)) {
+	if words := (count*size + 7) / 8; c.holds(int64(words)) {
 		return count, c.next(words)
 	}
 	return 0, nil
