@@ -169,7 +169,8 @@ func TestDerivativesMatchFiniteDifferences(t *testing.T) {
 	for seed := range 24 {
 		m, x, y, w := blockProblem(seed)
 		m.Form = bothForms[seed/12]
-		j := must(m.start(x, y, w))
+		j := job{Model: m}
+		ok(t, j.start(x, y, w))
 		system, response, err := j.reduce(methodOf(m.Form))
 		ok(t, err)
 		at := (&tune.Search{System: system, Response: response, Balanced: m.Tuning != TuneEvidence}).Objective(extraOn(m))

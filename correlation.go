@@ -19,11 +19,15 @@ import (
 // A row of zero weight is a missing observation: time passes over it, so the rows on either side
 // are as correlated as any others that far apart. That is how to give a series gaps.
 type Correlation struct {
-	phi    float64
-	tuned  bool
-	matrix linalg.Matrix // has rows only if Correlated
+	phi   float64
+	tuned bool
+	full  *fullCorrelation // only if Correlated
+	err   error
+}
+
+type fullCorrelation struct {
+	matrix linalg.Matrix
 	factor linalg.Factor
-	err    error
 }
 
 // Serial returns Rᵢⱼ = φ^|i−j| in the order of the rows, which is AR(1) noise. It needs |φ| < 1, and
@@ -49,41 +53,40 @@ func Correlated(r mat.Symmetric) Correlation {
 	return correlated(matrix)
 }
 
-func correlated(matrix linalg.Matrix) (c Correlation) {
-	c.matrix = linalg.Float64.Clone(matrix)
-	c.factor, c.err = data.FactorCorrelation(linalg.DoubleDouble.Clone(matrix))
-	return c
+func correlated(matrix linalg.Matrix) Correlation {
+	factor, err := data.FactorCorrelation(linalg.DoubleDouble.Clone(matrix))
+	return Correlation{full: &fullCorrelation{linalg.Float64.Clone(matrix), factor}, err: err}
 }
 
 // Phi returns the φ of a serial correlation, and zero for any other.
 func (c Correlation) Phi() float64 { return c.phi }
 
-func (c *Correlation) independent() bool { return c.phi == 0 && !c.tuned && c.matrix.Rows == 0 }
+func (c *Correlation) independent() bool { return c.phi == 0 && !c.tuned && c.full == nil }
 
 // decorrelate plans the fit of the rows, or of their innovations if the noise is correlated.
-func (m Model) decorrelate(rows *data.Rows) (j job, err error) {
-	src, c := data.FromRows(rows), &m.NoiseCorr
+func (j *job) decorrelate(rows *data.Rows) (err error) {
+	src, c := data.FromRows(rows), &j.NoiseCorr
 	if c.independent() {
-		return m.plan(src)
+		return j.plan(src)
 	}
-	if c.matrix.Rows > 0 && c.matrix.Rows != rows.X.Rows {
-		return j, fault.New(ErrShape, "NoiseCorr is for %d rows, but x has %d", c.matrix.Rows, rows.X.Rows)
+	if c.full != nil && c.full.matrix.Rows != rows.X.Rows {
+		return fault.New(ErrShape, "NoiseCorr is for %d rows, but x has %d", c.full.matrix.Rows, rows.X.Rows)
 	}
-	if err := m.prior().CheckCount(src.Count, src.Features); err != nil {
-		return j, err
+	if err := j.prior().CheckCount(src.Count, src.Features); err != nil {
+		return err
 	}
 	if rows.Split(nil); c.tuned {
-		if m.NoiseCorr, err = m.tunePhi(src); err != nil {
-			return j, err
+		if *c, err = j.tunePhi(src); err != nil {
+			return err
 		}
 	}
-	if c.matrix.Rows == 0 {
-		return m.plan(src.Decorrelated(rows.Serial(c.phi), nil))
+	if c.full == nil {
+		return j.plan(src.Decorrelated(rows.Serial(c.phi), nil))
 	}
-	if rows, err = rows.Correlated(c.matrix, c.factor); err != nil {
-		return j, err
+	if rows, err = rows.Correlated(c.full.matrix, c.full.factor); err != nil {
+		return err
 	}
-	return m.plan(src.Decorrelated(rows, nil))
+	return j.plan(src.Decorrelated(rows, nil))
 }
 
 // tunePhi fits at each φ that the search asks for. If none can be fitted, it returns the last error.
@@ -98,8 +101,8 @@ func (m Model) tunePhi(src *data.Source) (_ Correlation, err error) {
 	phi := tune.Phi(func(phi float64) float64 {
 		post := m.fitLagged(src, lagged, phi)
 		if post == nil {
-			var j job
-			if j, err = m.plan(src.Decorrelated(rows.Serial(phi), nil)); err == nil {
+			j := job{Model: m}
+			if err = j.plan(src.Decorrelated(rows.Serial(phi), nil)); err == nil {
 				post, err = j.run()
 			}
 		}

@@ -63,7 +63,10 @@ func (c *Correlation) UnmarshalBinary(data []byte) error {
 }
 
 func (c *Correlation) record() format.Correlation {
-	return format.Correlation{Tuned: c.tuned, Phi: c.phi, Matrix: c.matrix}
+	if c.full != nil {
+		return format.Correlation{Matrix: c.full.matrix}
+	}
+	return format.Correlation{Tuned: c.tuned, Phi: c.phi}
 }
 
 func loadCorrelation(r *format.Correlation) Correlation {
@@ -77,7 +80,7 @@ func loadCorrelation(r *format.Correlation) Correlation {
 	return Serial(r.Phi)
 }
 
-func (m Model) record() format.Model {
+func (m *Model) record() format.Model {
 	return format.Model{
 		NoiseVar: m.NoiseVar, NoiseDF: m.NoiseDF, UnknownNoise: m.UnknownNoise, Intercept: m.Intercept,
 		Form: int(m.Form), Tuning: int(m.Tuning), PriorMean: m.PriorMean, PriorCov: m.PriorCov.cov.Record(), NoiseCorr: m.NoiseCorr.record(),
@@ -137,7 +140,7 @@ func (p *Posterior) UnmarshalBinary(encoded []byte) error {
 		Count: r.Count, LogWeight: r.LogWeight, Weight: r.Weight, Centred: m.Intercept,
 		Mean: r.Mean.Slice(0, n), Squares: r.Squares[:n], Roundoff: r.Roundoff[:n],
 	}
-	problem, _ := fit.NewProblem(m.prior(), r.Arithmetic(), totals, data.Spread{}) // only standardizing can fail
+	problem, _ := fit.NewProblem(m.prior(), r.Arithmetic(), &totals, data.Spread{}) // only standardizing can fail
 	// These are known more finely than the model's variances tell.
 	if problem.Ridge = r.Ridge; r.Scales.Len() > 0 {
 		problem.L.Scales = r.Scales

@@ -22,8 +22,8 @@ import (
 // [ErrIllConditioned]. The one exception is unknown noise in data that fit exactly, which is given
 // as the least that rounding allows.
 func (m Model) Fit(x mat.Matrix, y, weights []float64) (*Posterior, error) {
-	j, err := m.start(x, y, weights)
-	if err != nil {
+	j := job{Model: m}
+	if err := j.start(x, y, weights); err != nil {
 		return nil, err
 	}
 	return j.run()
@@ -45,15 +45,15 @@ type job struct {
 }
 
 // start checks the arguments of a fit, and takes out any correlation of the noise.
-func (m Model) start(x mat.Matrix, y, weights []float64) (job, error) {
+func (j *job) start(x mat.Matrix, y, weights []float64) error {
 	rows, err := newRows(x, y, weights)
 	if err == nil {
-		err = m.check(rows.X.Cols)
+		err = j.check(rows.X.Cols)
 	}
 	if err != nil {
-		return job{}, err
+		return err
 	}
-	return m.decorrelate(rows)
+	return j.decorrelate(rows)
 }
 
 const (
@@ -68,31 +68,31 @@ const (
 var denseSide = 256
 
 // plan chooses the form, and which columns to take by their non-zeros.
-func (m Model) plan(src *data.Source) (job, error) {
-	j, rows, p := job{Model: m, src: src}, src.Rows, src.Features
-	if rows == nil {
-		return j, nil
+func (j *job) plan(src *data.Source) error {
+	rows, p := src.Rows, src.Features
+	if j.src = src; rows == nil {
+		return nil
 	}
 	n, cov := rows.Count, &j.PriorCov.cov
-	if err := m.prior().CheckCount(src.Count, p); err != nil {
-		return j, err
+	if err := j.prior().CheckCount(src.Count, p); err != nil {
+		return err
 	}
 	penalised := cov.Count(prior.Flat, p) < p
-	j.woodbury = m.Form == WoodburyForm || m.Form == AutoForm && p > n && penalised
+	j.woodbury = j.Form == WoodburyForm || j.Form == AutoForm && p > n && penalised
 	larger := max(n, p)
-	j.fallback = m.Form == AutoForm && penalised && larger <= min(fault.MaxSide, max(affordableSide, 2*min(n, p)))
+	j.fallback = j.Form == AutoForm && penalised && larger <= min(fault.MaxSide, max(affordableSide, 2*min(n, p)))
 
 	side := p
 	if rows.X.Sparse() {
 		side = j.planSparse()
 	}
 	if j.woodbury {
-		return j, fault.Square(n, "the Woodbury form", "use fewer rows, or the precision form with fewer features")
+		return fault.Square(n, "the Woodbury form", "use fewer rows, or the precision form with fewer features")
 	}
 	if rows.Sparse() {
-		return j, fault.Square(side, "the part of the factor that fills in", "use fewer dense columns, fewer levels in all but the largest of crossed factors, or fewer hashed columns")
+		return fault.Square(side, "the part of the factor that fills in", "use fewer dense columns, fewer levels in all but the largest of crossed factors, or fewer hashed columns")
 	}
-	return j, fault.Square(side, "the precision form", "use fewer features, or the Woodbury form with fewer rows")
+	return fault.Square(side, "the precision form", "use fewer features, or the Woodbury form with fewer rows")
 }
 
 // planSparse returns the side of the dense part of the precision form's factor.
@@ -138,68 +138,66 @@ func (j *job) attempt(by fit.Method) (*Posterior, error) {
 	if system == nil {
 		return nil, err
 	}
-	return j.finish(&tune.Search{System: system, Response: y, Rows: func() *data.Rows { return j.src.Rows }}, true)
-}
-
-// reduce reduces the data by one method. The system is nil if that does not apply, or fails.
-func (j *job) reduce(by fit.Method) (fit.System, data.Response, error) {
-	cov, p := &j.PriorCov.cov, j.src.Features
-	if by.Aligned && cov.Count(prior.Dense, p) == 0 {
-		return nil, data.Response{}, nil
-	}
-	pose := func(totals data.Totals, scatter linalg.Matrix) (_ *fit.Problem, spread data.Spread, err error) {
-		m := j.prior()
-		if standardized := m.Cov.Count(prior.Standardized, p) > 0; standardized || j.Tuning != TuneNone {
-			if spread, err = j.src.Spread(new(totals), scatter, standardized); err != nil {
-				return nil, spread, err
-			}
-		}
-		if by.Aligned {
-			m.Cov, _ = m.Cov.Aligned(totals.Squares)
-		}
-		problem, err := fit.NewProblem(m, by.Arith, totals, spread)
-		if err == nil && !problem.Determined() {
-			err = problem.TooFewRows()
-		}
-		if j.Tuning == TuneNone {
-			spread.Totals = nil
-		}
-		return problem, spread, err
-	}
-	if by.Woodbury {
-		if j.src.Rows.Sparse() && cov.Count(prior.Flat, p) > 0 {
-			j.split(prior.Dense, prior.Flat)
-		}
-		return reduceWoodbury(j.src.Rows, by.Arith, j.Intercept, cov.Kind == prior.Isotropic && cov.Scale > 0, pose)
-	}
-	return reducePrecision(j.src, by.Arith, j.Intercept, pose)
-}
-
-// poser poses the problem once a form has the totals, and perhaps HᵀH. It also returns the spread, if
-// there is any tuning that needs the signal measured.
-type poser = func(data.Totals, linalg.Matrix) (*fit.Problem, data.Spread, error)
-
-// finish tunes, factors and solves for one response. If last is true, it may consume the system.
-func (j *job) finish(s *tune.Search, last bool) (*Posterior, error) {
-	untuned, candidates := s.System.Untuned(), j.candidates()
-	solve := func(ridges fit.Ridges, final bool) (*fit.Result, error) {
-		f := s.System.Factorize(untuned.Arith, ridges, final && last && candidates == nil)
-		return solve(f, s.Response, s.Rows)
-	}
 	var result *fit.Result
-	var err error
-	if s.Balanced = j.Tuning != TuneEvidence; j.Tuning == TuneNone {
-		result, err = solve(untuned.Ridges, true)
+	if untuned := system.Untuned(); j.Tuning == TuneNone {
+		result, err = solve(system.Factorize(by.Arith, untuned.Ridges, true), y, j.src.Again)
 	} else {
-		result, err = s.Tune(solve)
-	}
-	if err == nil && candidates != nil {
-		result, err = s.Relevance(result, candidates, solve)
+		result, err = j.tune(&tune.Search{System: system, Response: y, Rows: j.src.Again}, true)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return j.posterior(result, s.Rows)
+	return j.posterior(result, j.src.Again)
+}
+
+// reduce reduces the data by one method. The system is nil if that does not apply, or fails.
+func (j *job) reduce(by fit.Method) (fit.System, data.Response, error) {
+	cov, rows, p := &j.PriorCov.cov, j.src.Rows, j.src.Features
+	switch sparse := rows != nil && rows.Sparse(); {
+	case by.Aligned && cov.Count(prior.Dense, p) == 0:
+		return nil, data.Response{}, nil
+	case by.Woodbury:
+		if sparse && cov.Count(prior.Flat, p) > 0 {
+			j.split(prior.Dense, prior.Flat)
+		}
+		return j.reduceWoodbury(by)
+	case sparse && p > denseSide:
+		return j.reduceSparse(by)
+	}
+	return j.reducePrecision(by)
+}
+
+// pose poses the problem once a form has the totals, and perhaps HᵀH. It also returns the spread,
+// by which tuning measures the signal.
+func (j *job) pose(by fit.Method, totals *data.Totals, scatter linalg.Matrix) (_ *fit.Problem, spread data.Spread, err error) {
+	m := j.prior()
+	if standardized := m.Cov.Count(prior.Standardized, j.src.Features) > 0; standardized || j.Tuning != TuneNone {
+		if spread, err = j.src.Spread(totals, scatter, standardized); err != nil {
+			return nil, spread, err
+		}
+	}
+	if by.Aligned {
+		m.Cov, _ = m.Cov.Aligned(totals.Squares)
+	}
+	problem, err := fit.NewProblem(m, by.Arith, totals, spread)
+	if err == nil && !problem.Determined() {
+		err = problem.TooFewRows()
+	}
+	return problem, spread, err
+}
+
+// tune tunes, factors and solves for one response. If last is true, it may consume the system.
+func (j *job) tune(s *tune.Search, last bool) (*fit.Result, error) {
+	a, candidates := s.System.Untuned().Arith, j.candidates()
+	solve := func(ridges fit.Ridges, final bool) (*fit.Result, error) {
+		return solve(s.System.Factorize(a, ridges, final && last && candidates == nil), s.Response, s.Rows)
+	}
+	s.Balanced = j.Tuning != TuneEvidence
+	result, err := s.Tune(solve)
+	if err != nil || candidates == nil {
+		return result, err
+	}
+	return s.Relevance(result, candidates, solve)
 }
 
 func solve(f fit.Factor, y data.Response, rows func() *data.Rows) (*fit.Result, error) {
@@ -212,11 +210,16 @@ func solve(f fit.Factor, y data.Response, rows func() *data.Rows) (*fit.Result, 
 
 // candidates lists the columns that TuneRelevance considers.
 func (j *job) candidates() (columns []int32) {
+	if j.Tuning != TuneRelevance {
+		return nil
+	}
 	cov := &j.PriorCov.cov
 	for from, b := range cov.All(j.src.Features) {
-		independent := cov.Kind == prior.Isotropic || cov.Kind == prior.Diagonal
-		if j.Tuning == TuneRelevance && (independent || b.Cov.Kind == prior.Standardized) {
-			columns = append(columns, linalg.Sequence(from, from+b.Columns)...)
+		if cov.Kind == prior.Isotropic || cov.Kind == prior.Diagonal || b.Cov.Kind == prior.Standardized {
+			columns = slices.Grow(columns, b.Columns)
+			for k := range b.Columns {
+				columns = append(columns, int32(from+k))
+			}
 		}
 	}
 	return columns

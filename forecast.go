@@ -42,7 +42,7 @@ func (p *Posterior) Forecast(dst []Prediction, x mat.Matrix) ([]Prediction, erro
 	if err != nil {
 		return nil, err
 	}
-	if p.model.NoiseCorr.matrix.Rows > 0 {
+	if p.model.NoiseCorr.full != nil {
 		return nil, fault.New(ErrValue, "Correlated does not say how new rows are related to the old; use PredictRows, or Serial")
 	}
 	if dst, err = predictRows(p.result, dst, &table); err != nil || p.end.row == nil {

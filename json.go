@@ -194,8 +194,8 @@ func (c Correlation) MarshalJSON() ([]byte, error) {
 		return slices.Clone(null), nil
 	case c.tuned:
 		return json.Marshal(correlationJSON{Kind: "TunedSerial"})
-	case c.matrix.Rows > 0:
-		return json.Marshal(correlationJSON{Kind: "Correlated", Matrix: rowsOfMatrix(c.matrix)})
+	case c.full != nil:
+		return json.Marshal(correlationJSON{Kind: "Correlated", Matrix: rowsOfMatrix(c.full.matrix)})
 	}
 	return json.Marshal(correlationJSON{Kind: "Serial", Phi: &c.phi})
 }

@@ -48,7 +48,8 @@ func TestACloseFitIsRefinedInFloat64(t *testing.T) {
 // for the rounding of that mean.
 func TestAContrastInheritsTheRoundoffOfTheMean(t *testing.T) {
 	x := rowsOf(vec{0, 0, 0, 0}, vec{2e3, 0, 0, 0}, vec{1e3, 0, 0, 0})
-	j := must(Model{PriorCov: Isotropic(1), NoiseVar: 1, Intercept: true}.start(x, vec{1, 2, 3}, nil))
+	j := job{Model: Model{PriorCov: Isotropic(1), NoiseVar: 1, Intercept: true}}
+	ok(t, j.start(x, vec{1, 2, 3}, nil))
 	system, _, err := j.reduce(fit.Method{Woodbury: true})
 	ok(t, err)
 	p := system.Untuned()

@@ -91,7 +91,7 @@ const (
 )
 
 // prior returns the part of the model that the mathematics sees.
-func (m Model) prior() *fit.Prior {
+func (m *Model) prior() *fit.Prior {
 	return &fit.Prior{
 		Mean: m.PriorMean, Cov: m.PriorCov.cov, Intercept: m.Intercept,
 		Noise: prior.Noise{Var: m.NoiseVar, DF: m.NoiseDF, Unknown: m.UnknownNoise},
@@ -99,7 +99,7 @@ func (m Model) prior() *fit.Prior {
 }
 
 // check reports whether the model makes sense for p features.
-func (m Model) check(p int) error {
+func (m *Model) check(p int) error {
 	if err := m.PriorCov.cov.Check(p); err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (m Model) check(p int) error {
 }
 
 // checkRowless is check for a summary or a stream, which keeps neither its rows nor their order.
-func (m Model) checkRowless(p int) error {
+func (m *Model) checkRowless(p int) error {
 	switch err := m.check(p); {
 	case err != nil:
 		return err

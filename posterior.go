@@ -33,7 +33,12 @@ type fitted struct {
 }
 
 func newPosterior(r *fit.Result, m Model, relevant []int, end seriesEnd) *Posterior {
-	return &Posterior{&fitted{result: r, model: m, relevant: relevant, end: end}}
+	both := new(struct { // one allocation
+		p Posterior
+		f fitted
+	})
+	both.p.fitted, both.f.result, both.f.model, both.f.relevant, both.f.end = &both.f, r, m, relevant, end
+	return &both.p
 }
 
 var errNoPosterior = fault.New(ErrValue, "the Posterior is empty; get one from Model.Fit")

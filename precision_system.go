@@ -14,45 +14,44 @@ import (
 type precisionSystem struct {
 	problem *fit.Problem
 	gram    storage.Gram
+	dense   storage.Dense // where gram is, if it is dense
 	shift   linalg.Vector // HᵀHμ
 }
 
-func reducePrecision(src *data.Source, a linalg.Arithmetic, centred bool, pose poser) (fit.System, data.Response, error) {
-	if src.Rows != nil && src.Rows.Sparse() && src.Features > denseSide {
-		return reduceSparse(src.Rows, a, centred, pose)
-	}
-	scatter, err := src.Scatter(a, centred)
+func (j *job) reducePrecision(by fit.Method) (fit.System, data.Response, error) {
+	scatter, err := j.src.Scatter(by.Arith, j.Intercept)
 	if err != nil {
 		return nil, data.Response{}, err
 	}
-	p, spread, err := pose(scatter.Totals, scatter.Matrix)
+	p, spread, err := j.pose(by, &scatter.Totals, scatter.Matrix)
 	if err != nil {
 		return nil, data.Response{}, err
 	}
-	s, gram := &precisionSystem{problem: p}, new(storage.Dense)
-	if s.takeScatter(gram, scatter.Matrix); spread.Totals != nil {
-		p.MeasureSignal(spread, func() []float64 { return a.Diagonal(gram.R.Matrix) })
+	s := &precisionSystem{problem: p}
+	if s.takeScatter(scatter.Matrix); j.Tuning != TuneNone {
+		p.MeasureSignal(spread, func() []float64 { return by.Arith.Diagonal(s.dense.R.Matrix) })
 	}
 	return s, s.lessMean(scatter.Response), nil
 }
 
 // takeScatter consumes HᵀH.
-func (s *precisionSystem) takeScatter(gram *storage.Dense, hh linalg.Matrix) {
+func (s *precisionSystem) takeScatter(hh linalg.Matrix) {
 	p := s.problem
 	if p.Mean.Len() > 0 {
 		hh.Mirror()
 		s.shift = p.Arith.Vector(hh.Rows)
 		s.shift.Column().AddProduct(1, hh, p.Mean.Column())
 	}
-	gram.R.Matrix, s.gram = p.L.Congruence(p.Arith, hh), gram
+	s.dense.R.Matrix, s.gram = p.L.Congruence(p.Arith, hh), &s.dense
 }
 
-func reduceSparse(rows *data.Rows, a linalg.Arithmetic, centred bool, pose poser) (fit.System, data.Response, error) {
-	scatter, err := rows.SparseScatter(a, centred)
+func (j *job) reduceSparse(by fit.Method) (fit.System, data.Response, error) {
+	rows, a := j.src.Rows, by.Arith
+	scatter, err := rows.SparseScatter(a, j.Intercept)
 	if err != nil {
 		return nil, data.Response{}, err
 	}
-	p, spread, err := pose(scatter.Totals, linalg.Matrix{})
+	p, spread, err := j.pose(by, &scatter.Totals, linalg.Matrix{})
 	if err != nil {
 		return nil, data.Response{}, err
 	}
@@ -62,7 +61,7 @@ func reduceSparse(rows *data.Rows, a linalg.Arithmetic, centred bool, pose poser
 		s.shift, _ = rows.Residuals(a, p.Totals.Mean, p.Mean, a.Vector(rows.X.Rows), dd.Float{})
 		s.shift.Scale(dd.Of(-1))
 	}
-	if spread.Totals != nil {
+	if j.Tuning != TuneNone {
 		p.MeasureSignal(spread, diagonal)
 	}
 	return s, s.lessMean(scatter.Response), nil
@@ -102,19 +101,20 @@ func (s *precisionSystem) Regression(a linalg.Arithmetic) (fit.Regression, bool)
 // livePrecision is a stream's factor.
 type livePrecision struct {
 	precision
-	dense storage.Dense
+	system precisionSystem
 }
 
 func (f *livePrecision) Restart(p *fit.Problem, scatter data.Scatter, unit float64) data.Response {
-	s := precisionSystem{problem: p}
+	s := &f.system
+	*s = precisionSystem{problem: p}
 	f.means, f.Spare = storage.Kernels, 1-p.Arith.Unit()/unit
-	s.takeScatter(&f.dense, scatter.Matrix)
-	f.factorize(p.Arith, p, &f.dense, unit, true)
+	s.takeScatter(scatter.Matrix)
+	f.factorize(p.Arith, p, s.gram, unit, true)
 	return s.lessMean(scatter.Response)
 }
 
 func (f *livePrecision) Update(sign float64, z linalg.Vector, sizes []float64) {
 	linalg.Of(f.sizes).Add(dd.Of(1), linalg.Of(sizes))
 	linalg.Of(f.Roundoff).Add(dd.Of(f.unit), linalg.Of(sizes))
-	f.dense.R.Update(sign, z)
+	f.system.dense.R.Update(sign, z)
 }

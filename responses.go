@@ -40,10 +40,10 @@ func (m Model) FitResponses(x, y mat.Matrix, weights []float64) ([]*Posterior, e
 	if err != nil {
 		return nil, err
 	}
-	b := batch{y: &table, posteriors: make([]*Posterior, table.Cols), errs: make([]error, table.Cols)}
+	b := batch{job: job{Model: m}, y: &table, posteriors: make([]*Posterior, table.Cols), errs: make([]error, table.Cols)}
 	if m.NoiseCorr.tuned {
-		b.fitApart(m, rows)
-	} else if b.job, err = m.decorrelate(rows); err == nil {
+		b.fitApart(rows)
+	} else if err = b.decorrelate(rows); err == nil {
 		err = b.fitTogether()
 	}
 	for k := 0; err == nil && k < table.Cols; k++ {
@@ -69,10 +69,10 @@ type batch struct {
 }
 
 // fitApart is for responses that each have their own correlation, and so share nothing.
-func (b *batch) fitApart(m Model, rows *data.Rows) {
+func (b *batch) fitApart(rows *data.Rows) {
 	for k := range b.errs {
-		var j job
-		if j, b.errs[k] = m.decorrelate(rows.WithColumn(b.y, k)); b.errs[k] == nil {
+		j := job{Model: b.Model}
+		if b.errs[k] = j.decorrelate(rows.WithColumn(b.y, k)); b.errs[k] == nil {
 			b.posteriors[k], b.errs[k] = j.run()
 		}
 	}
@@ -112,6 +112,7 @@ func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []i
 	}
 	parallel.For(len(open), float64(len(open))*parallel.Worthwhile/responsesWorthSharing, func(i int) {
 		k, y := open[i], responses[i]
+		var result *fit.Result
 		var post *Posterior
 		var err error
 		own := func() *data.Rows { return rows.WithColumn(b.y, k) }
@@ -119,12 +120,12 @@ func (b *batch) attempt(system fit.System, open []int, fallback bool) (again []i
 		case !(y.Squares <= accuracy.MaxSquare):
 			err = own().OutOfRange(b.src.Features)
 		case b.Tuning != TuneNone:
-			post, err = b.finish(&tune.Search{System: system, Response: y, Rows: own, Shared: shared}, false)
+			result, err = b.tune(&tune.Search{System: system, Response: y, Rows: own, Shared: shared}, false)
 		default:
-			var result *fit.Result
-			if result, err = untunedResult(i, own); err == nil {
-				post, err = b.posterior(result, own)
-			}
+			result, err = untunedResult(i, own)
+		}
+		if err == nil {
+			post, err = b.posterior(result, own)
 		}
 		if post != nil || !fallback {
 			b.posteriors[k], b.errs[k] = post, err

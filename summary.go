@@ -101,7 +101,13 @@ func (s *Summary) AddRows(x mat.Matrix, y, weights []float64) error {
 	if err != nil {
 		return err
 	}
-	return s.change("x", rows.X.Cols, func(sums *data.Summary) error { return sums.AddRows(rows, true) })
+	if s.sums != nil {
+		return s.change("x", rows.X.Cols, func(sums *data.Summary) error { return sums.AddRows(rows, true) })
+	}
+	if err = data.CheckWidth(rows.X.Cols); err == nil {
+		s.sums, err = data.Summarize(rows)
+	}
+	return err
 }
 
 // Remove takes out a row that was added with the same values, in O(p²) time. A removal that would

@@ -57,8 +57,8 @@ func (v *Validation) Coverage(level float64) float64 {
 // LeaveOneOut predicts each row from all the others, in closed form, at a few times the cost of
 // one [Model.Fit].
 func (m Model) LeaveOneOut(x mat.Matrix, y, weights []float64) (*Validation, error) {
-	j, err := m.start(x, y, weights)
-	if err != nil {
+	j := job{Model: m}
+	if err := j.start(x, y, weights); err != nil {
 		return nil, err
 	}
 	post, err := j.run()
@@ -110,8 +110,8 @@ func (r refitter) Escalate(accept func(*fit.Result) bool) {
 }
 
 func (r refitter) Fit(rows *data.Rows) (*fit.Result, error) {
-	j, err := r.plan(data.FromRows(rows))
-	if err != nil {
+	j := job{Model: r.Model}
+	if err := j.plan(data.FromRows(rows)); err != nil {
 		return nil, err
 	}
 	post, err := j.run()

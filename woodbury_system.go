@@ -13,6 +13,7 @@ import (
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/fit"
 	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/prior"
 	"github.com/blr/blr/internal/sparse"
 	"github.com/blr/blr/internal/storage"
 )
@@ -25,13 +26,14 @@ type woodburySystem struct {
 	grams   []linalg.Matrix // by block; without rows if it is cheap to make again
 }
 
-// reduceWoodbury makes ZZᵀ in the same pass as H if it is told that they are the same.
-func reduceWoodbury(rows *data.Rows, a linalg.Arithmetic, centred, unscaled bool, pose poser) (fit.System, data.Response, error) {
-	contrasts, err := rows.Contrasts(a, centred, unscaled)
+// reduceWoodbury makes ZZᵀ in the same pass as H if they are the same.
+func (j *job) reduceWoodbury(by fit.Method) (fit.System, data.Response, error) {
+	a, cov := by.Arith, &j.PriorCov.cov
+	contrasts, err := j.src.Rows.Contrasts(a, j.Intercept, cov.Kind == prior.Isotropic && cov.Scale > 0)
 	if err != nil {
 		return nil, data.Response{}, err
 	}
-	p, spread, err := pose(contrasts.Totals, linalg.Matrix{})
+	p, spread, err := j.pose(by, &contrasts.Totals, linalg.Matrix{})
 	if err != nil {
 		return nil, data.Response{}, err
 	}
@@ -39,7 +41,7 @@ func reduceWoodbury(rows *data.Rows, a linalg.Arithmetic, centred, unscaled bool
 	if s.grams[0] = contrasts.Gram; p.Mean.Len() > 0 {
 		s.shift = storage.Plain(contrasts).Mul(a, p.Mean.Column()).Flat()
 	}
-	if s.design = storage.NewDesign(a, contrasts, &p.L); spread.Totals != nil {
+	if s.design = storage.NewDesign(a, contrasts, &p.L); j.Tuning != TuneNone {
 		p.MeasureSignal(spread, s.design.DenseSquares)
 		for k, span := range p.L.Spans {
 			// Those that are kept take no more memory than H does.

@@ -142,14 +142,8 @@ func (s *Summary) Merge(other *Summary) error {
 	if !s.empty() {
 		other.moveOrigin(precise, s.Origin.Hi)
 	}
-	for j := range s.Roundoff {
-		size := s.Sums.At(j, j).Hi + other.Sums.At(j, j).Hi
-		if j < other.Origin.Len() {
-			size += other.Weight().Hi * other.Origin.Hi[j] * other.Origin.Hi[j]
-		}
-		if !(size <= accuracy.MaxSquare) {
-			return ColumnRange(j, s.Features())
-		}
+	if err := other.checkRange(s); err != nil {
+		return err
 	}
 	if other.Slides = other.Slides || s.Slides; s.empty() {
 		*s = *other
@@ -175,6 +169,24 @@ func (s *Summary) Merge(other *Summary) error {
 			means[j], variances[j] = mean.Hi, squares.Hi/other.Weight().Hi
 		}
 		s.followScale(means, variances)
+	}
+	return nil
+}
+
+// checkRange reports whether the squares about zero would stay in range beside those of others,
+// which may be nil.
+func (s *Summary) checkRange(others *Summary) error {
+	for j := range s.Roundoff {
+		size := s.Sums.At(j, j).Hi
+		if others != nil {
+			size += others.Sums.At(j, j).Hi
+		}
+		if j < s.Origin.Len() {
+			size += s.Weight().Hi * s.Origin.Hi[j] * s.Origin.Hi[j]
+		}
+		if !(size <= accuracy.MaxSquare) {
+			return ColumnRange(j, s.Features())
+		}
 	}
 	return nil
 }

@@ -20,25 +20,46 @@ func (s *Summary) AddRows(r *Rows, quick bool) error {
 		}
 		return err
 	}
-	var batch *Summary
 	// Rounding stays when its rows leave, so in a summary that slides it would pile up for ever.
-	if quick && !s.Slides && !r.Sparse() && r.Count > r.X.Cols+1 {
+	batch, err := r.summary(quick && !s.Slides, s.Count)
+	if err != nil {
+		return err
+	}
+	return s.Merge(batch)
+}
+
+// Summarize is AddRows for the first batch, of a width that has passed CheckWidth.
+func Summarize(r *Rows) (*Summary, error) {
+	r.Split(nil)
+	s, err := r.summary(true, 0)
+	if err != nil || s.empty() {
+		return nil, err
+	}
+	if err := s.checkRange(nil); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// summary returns that of the rows alone, which are to join that many others.
+func (r *Rows) summary(quick bool, others float64) (batch *Summary, _ error) {
+	if quick && !r.Sparse() && r.Count > r.X.Cols+1 {
 		m, err := r.Moments(linalg.Float64, true)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		batch = r.quickSummary(m, s.Count)
+		batch = r.quickSummary(&m, others)
 	}
 	if batch == nil {
 		m, err := r.Moments(precise, true)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		batch = around(*m)
+		batch = around(m)
 		batch.tally(r)
 	}
 	batch.RowWeight = r.commonWeight()
-	return s.Merge(batch)
+	return batch, nil
 }
 
 // commonWeight returns the weight of every row that has any, or zero if they differ.
@@ -56,7 +77,7 @@ func (r *Rows) commonWeight() float64 {
 func (r *Rows) quickSummary(m *Moments, already float64) *Summary {
 	a, p := linalg.Float64.Borrow(), r.X.Cols
 	defer a.Release()
-	s := m.clone(a).Scatter(a, true)
+	s := m.scatterOfCopy(a, true)
 	both, roundoff := s.Matrix.View(0, 0, p+1, p+1), s.Roundoff[:p+1]
 	for j, d := range roundoff {
 		if d == 0 {

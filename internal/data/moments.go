@@ -25,16 +25,17 @@ type Scatter struct {
 }
 
 // Moments sums the rows in one pass, about a typical point if they are to be centred.
-func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (*Moments, error) {
+func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (Moments, error) {
 	p := r.X.Cols
 	if r.split != nil {
-		m := &Moments{Origin: precise.Vector(p + 1), Sums: precise.Matrix(p+2, p+2), Roundoff: make([]float64, p+2)}
+		m := Moments{Origin: precise.Vector(p + 1), Sums: precise.Matrix(p+2, p+2), Roundoff: make([]float64, p+2)}
 		if centred {
 			origin := r.denseRows().typicalOrigin(linalg.Float64)
 			m.Origin.Scatter(r.split.dense, origin)
 			m.Origin.Hi[p] = origin.Hi[len(r.split.dense)]
 		}
-		return m, m.addSparse(a, r)
+		err := m.addSparse(a, r)
+		return m, err
 	}
 	if centred {
 		return r.momentsAbout(a, r.typicalOrigin(a))
@@ -42,9 +43,18 @@ func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (*Moments, error) {
 	return r.momentsAbout(a, a.Vector(p+1))
 }
 
-func (r *Rows) momentsAbout(a linalg.Arithmetic, origin linalg.Vector) (*Moments, error) {
-	m := &Moments{Count: float64(r.Count), LogWeight: r.logWeight, Origin: origin}
-	m.Sums = a.Gram(r.X.Rows, r.X.Cols+2, func(block linalg.Matrix, first int) { r.loadWeighted(a, block, first, origin) })
+func (r *Rows) momentsAbout(a linalg.Arithmetic, origin linalg.Vector) (m Moments, _ error) {
+	m.Count, m.LogWeight, m.Origin = float64(r.Count), r.logWeight, origin
+	if side := r.X.Cols + 2; max(r.X.Rows, side) <= linalg.PlainTerms { // one block, which is not worth sharing out
+		scratch := a.Borrow()
+		defer scratch.Release()
+		block := scratch.Matrix(r.X.Rows, side)
+		r.loadWeighted(a, block, 0, origin)
+		m.Sums = a.Matrix(side, side)
+		m.Sums.AddSymmetric(1, block, block)
+	} else {
+		m.Sums = a.Gram(r.X.Rows, side, func(block linalg.Matrix, first int) { r.loadWeighted(a, block, first, origin) })
+	}
 	m.Roundoff = a.Diagonal(m.Sums)
 	return m, r.roundoff(a, m.Roundoff, origin.Hi)
 }
@@ -133,17 +143,17 @@ func translate(a linalg.Arithmetic, sums linalg.Matrix, shift linalg.Vector, rou
 	}
 }
 
-// clone returns a copy of the sums and their roundoff, in the memory of a.
-func (m *Moments) clone(a linalg.Arithmetic) Moments {
+// scatterOfCopy is Scatter, in the memory of a, and leaves the moments alone.
+func (m *Moments) scatterOfCopy(a linalg.Arithmetic, centred bool) Scatter {
 	c := *m
 	c.Sums, c.Roundoff = a.With(m.Sums.Arithmetic()).CloneUpper(m.Sums), a.Floats(len(m.Roundoff))
 	copy(c.Roundoff, m.Roundoff)
-	return c
+	return c.Scatter(a, centred)
 }
 
 // Scatter turns the moments into the scatter about the mean if centred, and otherwise about zero, in
 // the arithmetic a.
-func (m Moments) Scatter(a linalg.Arithmetic, centred bool) Scatter {
+func (m *Moments) Scatter(a linalg.Arithmetic, centred bool) Scatter {
 	p, own := m.Features(), m.Sums.Arithmetic().Borrow()
 	defer own.Release()
 	mean, roundoff := a.With(precise).Vector(p+1), m.Roundoff

@@ -29,13 +29,16 @@ func (s *Source) Decorrelated(innovations *Rows, moments *Moments) *Source {
 	return &Source{Rows: innovations, Count: s.Count, Features: s.Features, moments: moments, plain: s}
 }
 
+// Again returns the rows, for another pass over them, or nil.
+func (s *Source) Again() *Rows { return s.Rows }
+
 // Scatter returns a fresh scatter in the arithmetic a.
 func (s *Source) Scatter(a linalg.Arithmetic, centred bool) (Scatter, error) {
 	switch {
 	case s.summary != nil:
 		return s.summary.Scatter(a, centred), nil
 	case s.moments != nil:
-		return s.moments.clone(a).Scatter(a, centred), nil
+		return s.moments.scatterOfCopy(a, centred), nil
 	}
 	moments, err := s.Rows.Moments(a, centred)
 	if err != nil {

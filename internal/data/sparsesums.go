@@ -133,7 +133,7 @@ func (r *Rows) SparseScatter(a linalg.Arithmetic, centred bool) (*SparseScatter,
 	if err != nil {
 		return nil, err
 	}
-	dense := moments.clone(a).Scatter(a, centred)
+	dense := moments.scatterOfCopy(a, centred)
 	out := &SparseScatter{Response: dense.Response, Sparse: sparse.NewUpper(precise, s.pattern), Dense: s.dense}
 	out.Totals = s.widen(&dense.Totals, p)
 	out.Response.Vector = a.Vector(p)

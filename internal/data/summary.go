@@ -112,7 +112,7 @@ func (s *Summary) Reset() {
 
 // Scatter returns the scatter about the mean if centred, and otherwise about zero.
 func (s *Summary) Scatter(a linalg.Arithmetic, centred bool) Scatter {
-	scatter := s.clone(a).Scatter(a, centred)
+	scatter := s.scatterOfCopy(a, centred)
 	linalg.Of(scatter.Roundoff).Add(dd.Of(1), linalg.Of(s.BlockRoundoff))
 	scatter.Response.Roundoff += s.BlockRoundoff[s.Features()]
 	scatter.LogWeight = s.CountedLogWeight()

@@ -130,8 +130,15 @@ func (r *Result) BatchSize() int {
 // Variances returns the posterior variances at unit noise of the given coefficients: of u if
 // whitened, and otherwise of θ over the square of its Scale.
 func (r *Result) Variances(index []int32, whitened bool) linalg.Vector {
-	out, open := r.Arith.Vector(len(index)), linalg.Sequence(0, len(index))
-	if shortcuts := r.Form.Shortcuts(); shortcuts != nil {
+	out, shortcuts := r.Arith.Vector(len(index)), r.Form.Shortcuts()
+	if shortcuts == nil && len(index) <= r.BatchSize() {
+		a := r.Arith.Borrow()
+		defer a.Release()
+		out.CopyFrom(r.solveVariances(a, index, whitened))
+		return out
+	}
+	open := linalg.Sequence(0, len(index))
+	if shortcuts != nil {
 		out.SetGathered(shortcuts.Diagonal(r.Arith), index)
 		open = slices.DeleteFunc(open, func(k int32) bool {
 			return !math.IsNaN(out.Hi[k]) && (whitened || !r.L.Mixed(index[k]))
@@ -144,11 +151,14 @@ func (r *Result) Variances(index []int32, whitened bool) linalg.Vector {
 		for k := range columns {
 			columns[k] = index[open[from+k]]
 		}
-		targets := linalg.UnitColumns(r.Features(), columns)
-		if !whitened {
-			targets = r.L.Targets(a, columns)
-		}
-		out.Scatter(open[from:to], r.Form.Variances(a, targets))
+		out.Scatter(open[from:to], r.solveVariances(a, columns, whitened))
 	})
 	return out
+}
+
+func (r *Result) solveVariances(a linalg.Arithmetic, index []int32, whitened bool) linalg.Vector {
+	if whitened {
+		return r.Form.Variances(a, linalg.UnitColumns(r.Features(), index))
+	}
+	return r.Form.Variances(a, r.L.Targets(a, index))
 }

@@ -101,9 +101,9 @@ func (p *Problem) Share(e Extra) float64 {
 }
 
 // NewProblem poses a model, with its ridges untuned. The spread is needed only to standardize.
-func NewProblem(m *Prior, a linalg.Arithmetic, totals data.Totals, spread data.Spread) (_ *Problem, err error) {
+func NewProblem(m *Prior, a linalg.Arithmetic, totals *data.Totals, spread data.Spread) (_ *Problem, err error) {
 	n := totals.Features()
-	p := &Problem{Arith: a, Totals: totals, Noise: m.Noise, Ridges: Ridges{Ridge: dd.Of(1)}}
+	p := &Problem{Arith: a, Totals: *totals, Noise: m.Noise, Ridges: Ridges{Ridge: dd.Of(1)}}
 	if p.Cov, p.Faint, err = m.Cov.Resolve(n, spread, m.Intercept); err != nil {
 		return nil, err
 	}

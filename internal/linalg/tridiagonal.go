@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"math"
+
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/kernel"
 )
@@ -9,15 +11,21 @@ import (
 // every core. BenchmarkTridiagonal measures them.
 const twoStageSide, preciseTwoStageSide = 900, 350
 
+// Up to scalarSide, waiting on each of the kernels takes longer than the arithmetic.
+const scalarSide = 14
+
 // Tridiagonal finds an orthogonal Q that makes T = QᵀGQ tridiagonal and Qᵀb a multiple of the
 // first unit vector. It returns the diagonal of T, and the squares of the couplings: first ‖b‖²,
 // then those of T's off-diagonal. It destroys g, whose elements must be of moderate size.
 //
 // gonum's Dsytrd cannot carry b along, and has no double-double form.
 func (a Arithmetic) Tridiagonal(g Matrix, b Vector) (diagonal, couplings Vector) {
-	if g.Rows >= twoStageSide || a.precise && g.Rows >= preciseTwoStageSide {
+	switch {
+	case g.Rows >= twoStageSide || a.precise && g.Rows >= preciseTwoStageSide:
 		diagonal, couplings = a.twoStages(g, b)
-	} else {
+	case g.Rows <= scalarSide && !a.precise:
+		diagonal, couplings = a.scalarHouseholder(g, b.Hi)
+	default:
 		diagonal, couplings = a.householder(g, b, Matrix{})
 	}
 	couplings.Mul(couplings)
@@ -74,6 +82,44 @@ func (a Arithmetic) householder(g Matrix, b Vector, q Matrix) (diagonal, offDiag
 		diagonal.Set(k, next.At(k))
 		next.Slice(0, k+1).Clear()
 		last, this = this, last
+	}
+	return diagonal, offDiagonal
+}
+
+// scalarHouseholder is householder for a small matrix in float64.
+func (a Arithmetic) scalarHouseholder(g Matrix, b []float64) (diagonal, offDiagonal Vector) {
+	n := g.Rows
+	diagonal, offDiagonal = a.Vector(n), a.Vector(n)
+	var vs, ws [scalarSide]float64
+	for k, next := 0, b; k < n; k++ {
+		v, w, square := vs[:n-k], ws[:n-k], 0.0
+		for i := range v {
+			v[i], w[i], square = next[i], 0, square+next[i]*next[i]
+		}
+		upper := func(i int) []float64 { return g.Hi[(k+i)*g.Stride+k:][:len(v)] }
+		if square >= negligibleSquare {
+			norm := math.Copysign(math.Sqrt(square), v[0])
+			v[0], offDiagonal.Hi[k] = v[0]+norm, -norm
+			tau, along := 1/(v[0]*norm), 0.0 // the reflection is I − τvvᵀ
+			for i, x := range v {
+				row := upper(i)
+				sum := w[i] + row[i]*x
+				for j := i + 1; j < len(row); j++ {
+					sum, w[j] = sum+row[j]*v[j], w[j]+row[j]*x
+				}
+				w[i] = tau * sum
+				along += w[i] * x
+			}
+			for i, x := range v {
+				w[i] -= tau * along / 2 * x
+			}
+			for i, x := range v {
+				for j, row, y := i, upper(i), w[i]; j < len(row); j++ {
+					row[j] -= x*w[j] + y*v[j]
+				}
+			}
+		}
+		diagonal.Hi[k], next = upper(0)[0], upper(0)[1:]
 	}
 	return diagonal, offDiagonal
 }

@@ -60,7 +60,7 @@ func CheckWindow(features, rows int) error {
 // Adopt makes the stream use a prior that is resolved.
 func (s *Stream) Adopt(m fit.Prior) {
 	totals := data.Totals{Centred: m.Intercept, Mean: linalg.Float64.Vector(s.summary.Features())}
-	s.problem, _ = fit.NewProblem(&m, linalg.DoubleDouble, totals, data.Spread{}) // only standardizing can fail
+	s.problem, _ = fit.NewProblem(&m, linalg.DoubleDouble, &totals, data.Spread{}) // only standardizing can fail
 	s.since = 0
 	s.tracker.discard()
 }

@@ -125,8 +125,11 @@ func (c *Cov) All(p int) iter.Seq2[int, Block] {
 
 // Count returns how many of p features have a prior of the given kind.
 func (c *Cov) Count(kind Kind, p int) (n int) {
-	for _, b := range c.All(p) {
-		if b.Cov.Kind == kind {
+	if c.Kind == kind {
+		return p
+	}
+	for k := range c.Blocks {
+		if b := &c.Blocks[k]; b.Cov.Kind == kind {
 			n += b.Columns
 		}
 	}
@@ -177,6 +180,9 @@ func (c *Cov) Map(p int, replace func(k, from int, b Block) (Cov, error)) (_ Cov
 func (c *Cov) Resolve(p int, spread data.Spread, centred bool) (resolved Cov, faint []Faint, err error) {
 	if c.Scale == 0 {
 		return NewDiagonal(1, make([]float64, p)), nil, nil
+	}
+	if c.Count(Standardized, p) == 0 {
+		return *c, nil, nil
 	}
 	resolved, err = c.Map(p, func(_, from int, b Block) (Cov, error) {
 		if b.Cov.Kind != Standardized {

@@ -93,8 +93,8 @@ func (d *Dense) Factorize(a linalg.Arithmetic, l *prior.Root, ridge dd.Float, ro
 
 func addRidge(m linalg.Matrix, l *prior.Root, ridge dd.Float) {
 	for _, s := range l.Spans {
-		if !s.Flat {
-			linalg.Factor{Matrix: m}.Part(s.From, s.To).AddDiagonal(ridge)
+		for j := s.From; j < s.To && !s.Flat; j++ {
+			m.Set(j, j, m.At(j, j).Add(ridge))
 		}
 	}
 }

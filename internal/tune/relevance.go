@@ -36,7 +36,8 @@ func (s *Search) Relevance(r *fit.Result, columns []int32, solve Solver) (*fit.R
 		return r, nil
 	}
 	if len(columns) > screened {
-		if j, _ := s.selection(r, s.likeliest(r, columns), len(columns)).best(); j < 0 {
+		screen := s.selection(r, s.likeliest(r, columns), len(columns))
+		if j, _ := screen.best(); j < 0 {
 			return r, nil
 		}
 	}
@@ -83,8 +84,8 @@ func (s *Search) likeliest(r *fit.Result, columns []int32) []int32 {
 }
 
 // selection describes the candidates, which are among that many features.
-func (s *Search) selection(r *fit.Result, candidates []int32, among int) *selection {
-	out := &selection{
+func (s *Search) selection(r *fit.Result, candidates []int32, among int) selection {
+	out := selection{
 		features: make([]feature, len(candidates)), noise: r.Noise, df: s.df, rss: r.PenalizedRSS.Hi,
 		mostChosen: max(fewestAllowed, mostChosenWork/r.Features()),
 	}
@@ -117,14 +118,14 @@ func (s *Search) choose(r *fit.Result, columns []int32) (extra []fit.Extra, impr
 	if len(columns) > mostCandidates {
 		columns = sel.narrow(columns)
 	}
-	sel.column = func(k int) []float64 {
+	column := func(k int) []float64 {
 		a := r.Arith.Borrow()
 		defer a.Release()
 		unit := a.Vector(r.Features())
 		unit.Set(int(columns[k]), r.Ridge)
 		return slices.Clone(a.Gather(r.Form.Apply(a, unit), columns).Hi)
 	}
-	if !sel.improve() {
+	if !sel.improve(column) {
 		return nil, false
 	}
 	for k, f := range sel.features {

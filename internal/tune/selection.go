@@ -25,10 +25,7 @@ type selection struct {
 	noise      prior.Noise
 	df, rss    float64
 	mostChosen int
-	// column returns column j of the features' posterior covariance, as it was at the start.
-	column func(j int) []float64
-
-	updates []update
+	updates    []update
 }
 
 // update records that the covariance lost weight·column·columnᵀ.
@@ -46,15 +43,16 @@ const (
 	revisions = 4
 )
 
-// improve takes the best step until none is worthwhile, and reports whether it took any.
-func (s *selection) improve() bool {
+// improve takes the best step until none is worthwhile, and reports whether it took any. It is
+// given each column of the features' posterior covariance, as that was at the start.
+func (s *selection) improve(column func(j int) []float64) bool {
 	start := s.rss
 	for len(s.updates) < revisions*(2+min(len(s.features), s.mostChosen)) && s.rss > mostShrinkage*start {
 		best, variance := s.best()
 		if best < 0 {
 			break
 		}
-		s.change(best, variance)
+		s.change(best, variance, column(best))
 	}
 	return len(s.updates) > 0
 }
@@ -109,8 +107,8 @@ func (s *selection) propose(f feature) (variance, gain float64) {
 }
 
 // change gives feature k a new prior variance.
-func (s *selection) change(k int, variance float64) {
-	f, column := s.features[k], s.column(k)
+func (s *selection) change(k int, variance float64, column []float64) {
+	f := s.features[k]
 	for _, u := range s.updates {
 		floats.AddScaled(column, -u.weight*u.column[k], u.column)
 	}
