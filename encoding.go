@@ -23,13 +23,13 @@ func (c Covariance) MarshalBinary() ([]byte, error) {
 	if c.cov.Err != nil {
 		return nil, c.cov.Err
 	}
-	return format.Encode(new(c.cov.Record()))
+	return new(c.cov.Record()).Encode()
 }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
 func (c *Covariance) UnmarshalBinary(data []byte) error {
 	var r format.Covariance
-	if err := format.Decode(data, &r); err != nil {
+	if err := r.Decode(data); err != nil {
 		return err
 	}
 	cov := prior.Load(&r)
@@ -45,13 +45,13 @@ func (c Correlation) MarshalBinary() ([]byte, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	return format.Encode(new(c.record()))
+	return new(c.record()).Encode()
 }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
 func (c *Correlation) UnmarshalBinary(data []byte) error {
 	var r format.Correlation
-	if err := format.Decode(data, &r); err != nil {
+	if err := r.Decode(data); err != nil {
 		return err
 	}
 	loaded := loadCorrelation(&r)
@@ -116,7 +116,7 @@ func (p Posterior) MarshalBinary() ([]byte, error) {
 		LastRow: p.end.row, Gap: p.end.gap, RelErrBound: r.Form.Base().RelErrBound,
 	}
 	r.Form.Save(record)
-	return format.Encode(record)
+	return record.Encode()
 }
 
 func (f *precision) Save(r *format.Posterior) { f.r.Save(r) }
@@ -129,7 +129,7 @@ func (f *woodbury) Save(r *format.Posterior) {
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler]. It replaces p, which must not be in use.
 func (p *Posterior) UnmarshalBinary(encoded []byte) error {
 	var r format.Posterior
-	if err := format.Decode(encoded, &r); err != nil {
+	if err := r.Decode(encoded); err != nil {
 		return err
 	}
 	m, n := loadModel(&r.Model), r.Features
@@ -171,7 +171,7 @@ func loadFactor(r *format.Posterior, p *fit.Problem) fit.Factor {
 		return nil
 	}
 	design, ok := storage.LoadDesign(r, &p.L)
-	if !ok || !storage.Definite(p.Arith.Diagonal(r.Factor)) || len(p.L.Flat) > min(r.Factor.Rows, r.Features-1) {
+	if !ok || !r.Factor.PositiveDiagonal() || len(p.L.Flat) > min(r.Factor.Rows, r.Features-1) {
 		return nil
 	}
 	if f := newWoodbury(p.Arith, base, design.Scaled(p.Arith, &p.L), linalg.Factor{Matrix: r.Factor}); f.flat.RelErrBound <= accuracy.Resolution {
@@ -181,12 +181,12 @@ func loadFactor(r *format.Posterior, p *fit.Problem) fit.Factor {
 }
 
 // MarshalBinary implements [encoding.BinaryMarshaler].
-func (s Summary) MarshalBinary() ([]byte, error) { return format.Encode(new(s.sums.Record())) }
+func (s Summary) MarshalBinary() ([]byte, error) { return new(s.sums.Record()).Encode() }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
 func (s *Summary) UnmarshalBinary(encoded []byte) error {
 	var r format.Summary
-	err := format.Decode(encoded, &r)
+	err := r.Decode(encoded)
 	if err == nil {
 		s.sums = data.LoadSummary(&r)
 	}
@@ -207,13 +207,13 @@ func (s Stream) MarshalBinary() ([]byte, error) {
 		m.PriorCov.cov, m.NoiseVar, m.Tuning = resolved.Cov, resolved.Noise.Var, TuneNone
 		r.Resolved = new(m.record())
 	}
-	return format.Encode(r)
+	return r.Encode()
 }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
 func (s *Stream) UnmarshalBinary(encoded []byte) error {
 	var r format.Stream
-	if err := format.Decode(encoded, &r); err != nil {
+	if err := r.Decode(encoded); err != nil {
 		return err
 	}
 	m, n := loadModel(&r.Model), r.Summary.Features

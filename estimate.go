@@ -28,16 +28,20 @@ func (f *precision) estimate(a linalg.Arithmetic, y *data.Response, s *fit.Solut
 	// the faintest column has the largest error.
 	var faintest, reach float64
 	for _, span := range f.L.Spans {
-		for j := span.From; j < span.To; j++ {
-			damped := t.Squares[j]
-			if !span.Flat {
-				damped += f.Ridge.Hi / f.L.Variance(j)
+		ridge, means := f.Ridge.Hi, t.Mean.Hi
+		if span.Flat {
+			ridge = 0
+		}
+		for j, squares := span.From, t.Squares; j < span.To; j++ {
+			damped := squares[j] + ridge
+			if !span.Flat && !f.L.Identity() {
+				damped = squares[j] + ridge/f.L.Variance(j)
 			}
-			if t.Squares[j] > faintest*damped*damped {
-				faintest = t.Squares[j] / damped / damped
+			if squares[j] > faintest*damped*damped {
+				faintest = squares[j] / damped / damped
 			}
-			if mean := t.Mean.Hi[j]; mean != 0 && t.Squares[j] > 0 {
-				reach += mean / damped * mean
+			if means[j] != 0 && squares[j] > 0 {
+				reach += means[j] / damped * means[j]
 			}
 		}
 	}
@@ -47,9 +51,11 @@ func (f *precision) estimate(a linalg.Arithmetic, y *data.Response, s *fit.Solut
 	if a.Precise() && relative > accuracy.Tolerance {
 		// Before that bound refuses a fit, see where some rounding would really go.
 		const probes, margin = 3, 10
+		sizes := a.With(linalg.Float64).Copy(linalg.Of(f.Roundoff))
+		sizes.Sqrt()
 		relative = 0
 		for trial := range probes {
-			shift := f.L.MulLVector(a, f.Apply(a, accuracy.Probe(a, f.Roundoff, trial)))
+			shift := f.L.MulLVector(a, f.Apply(a, accuracy.Probe(a, sizes.Hi, trial)))
 			shift.Scale(dd.Of(margin * math.Sqrt(roundoff)))
 			relative = max(relative, math.Sqrt(max(accuracy.Ratio(accuracy.Weighted(t.Squares, shift.Hi), scaled), accuracy.Ratio(shift.Dot(shift).Hi, length))))
 		}

@@ -102,13 +102,13 @@ func (p *Posterior) Test(coefficients ...int) (f, pValue float64, err error) {
 	}
 	// With the intercept moved to the means of the tested features, the hypothesis is the same, and
 	// the intercept is no longer all but determined by their slopes.
-	a, origin := r.Arith, p.origin()
+	a, origin := r.Arith, p.origin(r.Arith)
 	for _, j := range index {
 		if int(j) < r.Features() {
 			origin.Set(int(j), dd.Float{})
 		}
 	}
-	c, scales := p.covariance(a, index, origin)
+	c, scales := p.covariance(a, a, index, origin)
 	means := a.Vector(len(index))
 	for k, j := range index {
 		var mean dd.Float

@@ -119,7 +119,7 @@ func (p *Posterior) Intercept() Dist {
 	r := p.result
 	a := r.Arith.Borrow()
 	defer a.Release()
-	_, sd := r.Combination(a, dd.Of(1), r.Centred(a, a.Floats(r.Features())))
+	_, sd := r.Combination(a, dd.Of(1), p.origin(a))
 	return Dist{r.Intercept.Hi, sd * math.Sqrt(r.NoiseVar), r.DF}
 }
 
@@ -146,20 +146,25 @@ func (p *Posterior) CovarianceMatrix(dst *mat.SymDense) error {
 	if err := p.checkCovariance(dst, p.Dim(), "CovarianceMatrix", "use Coef for each coefficient's own variance"); err != nil {
 		return err
 	}
-	c, scales := p.covariance(linalg.Float64, linalg.Sequence(0, p.Dim()), p.origin())
+	a := p.result.Arith
+	if p.Dim() <= linalg.BlockRows { // larger scratch is not worth keeping
+		a = a.Borrow()
+		defer a.Release()
+	}
+	c, scales := p.covariance(a, a.With(linalg.Float64), linalg.Sequence(0, p.Dim()), p.origin(a))
 	return p.storeCovariance(dst, c, scales)
 }
 
 // origin returns x = 0, less the mean of the features.
-func (p *Posterior) origin() linalg.Vector {
-	return p.result.Centred(p.result.Arith, make([]float64, p.result.Features()))
+func (p *Posterior) origin(a linalg.Arithmetic) linalg.Vector {
+	return p.result.Centred(a, a.Floats(p.result.Features()))
 }
 
 // covariance returns that of some coefficients, in order, at unit noise and each over its scale.
 // The intercept is the regression function at the point that lies at origin from the mean.
-func (p *Posterior) covariance(out linalg.Arithmetic, index []int32, origin linalg.Vector) (linalg.Matrix, []float64) {
+func (p *Posterior) covariance(a, out linalg.Arithmetic, index []int32, origin linalg.Vector) (linalg.Matrix, []float64) {
 	r, scales := p.result, slices.Repeat([]float64{1}, len(index))
-	a, features := r.Arith, index
+	features := index
 	if last := len(index) - 1; int(index[last]) == r.Features() {
 		features = index[:last]
 	}

@@ -59,7 +59,7 @@ func (m Model) streamFrom(sums *data.Summary, capacity int) *Stream {
 }
 
 // adapts reports whether the prior depends on the data.
-func (m Model) adapts(p int) bool {
+func (m *Model) adapts(p int) bool {
 	return m.Tuning != TuneNone || m.PriorCov.cov.Count(prior.Standardized, p) > 0
 }
 

@@ -85,7 +85,7 @@ func (m Model) LeaveOneOut(x mat.Matrix, y, weights []float64) (*Validation, err
 type predictions []Prediction
 
 func (ps predictions) Set(i int, p diagnose.Prediction) {
-	ps[i] = Prediction{Dist{p.Mean, p.Latent, p.DF}, Dist{p.Mean, p.Observed, p.DF}}
+	ps[i].Latent, ps[i].Observed = Dist{p.Mean, p.Latent, p.DF}, Dist{p.Mean, p.Observed, p.DF}
 }
 
 func (ps predictions) At(i int) diagnose.Prediction {

@@ -57,11 +57,13 @@ func Assess[T Triangle](r T, roundoff []float64) Health {
 	a := linalg.Float64.Borrow()
 	defer a.Release()
 	pivots := r.Pivots(a)
-	e, v := a.Vector(len(pivots)), Probe(a, roundoff[:len(pivots)], 0)
-	worstPivot := 0.0
+	e := a.Copy(linalg.Of(roundoff[:len(pivots)]))
+	e.Sqrt()
+	v, worstPivot := Probe(a, e.Hi, 0), 0.0
 	for i, pivot := range pivots {
-		e.Hi[i] = math.Sqrt(roundoff[i])
-		worstPivot = max(worstPivot, e.Hi[i]/pivot)
+		if e.Hi[i] > worstPivot*pivot {
+			worstPivot = e.Hi[i] / pivot
+		}
 	}
 	r.SolveT(v.Column())
 	r.Solve(v.Column())
@@ -79,14 +81,14 @@ func Assess[T Triangle](r T, roundoff []float64) Health {
 	return Health{bound, slices.Clone(v.Hi)}
 }
 
-// Probe returns √roundoff times numbers of size about one, in no pattern that data would share.
+// Probe returns the sizes times numbers of size about one, in no pattern that data would share.
 // Each trial has its own.
-func Probe(a linalg.Arithmetic, roundoff []float64, trial int) linalg.Vector {
-	v := a.Vector(len(roundoff))
+func Probe(a linalg.Arithmetic, sizes []float64, trial int) linalg.Vector {
+	v := a.Vector(len(sizes))
 	for i := range v.Hi {
 		h := (uint64(i+1) + uint64(trial)<<32) * 0x9e3779b97f4a7c15
 		x := float64(int64((h^h>>29)*0xbf58476d1ce4e5b9)) * 0x1p-63
-		v.Hi[i] = math.Sqrt(roundoff[i]) * (x + math.Copysign(0.5, x))
+		v.Hi[i] = sizes[i] * (x + math.Copysign(0.5, x))
 	}
 	return v
 }

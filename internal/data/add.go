@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/blr/blr/internal/accuracy"
@@ -34,22 +35,18 @@ func (s *Summary) CheckRow(x []float64, y, weight float64) error {
 	if err := CheckFeatures("x", p, s.Features()); err != nil {
 		return err
 	}
-	for j := range p + 2 {
-		size := 1.0
-		if j < p {
-			size = math.Abs(x[j]) + math.Abs(s.Origin.Hi[j])
-		} else if j == p {
-			size = math.Abs(y) + math.Abs(s.Origin.Hi[j])
-		}
-		if weight >= 0 && weight*size*size+s.Sums.Hi[j*s.Sums.Stride+j] <= accuracy.MaxSquare {
-			continue
-		}
-		if err := CheckValues(x, y, weight); err != nil {
-			return err
-		}
-		return ColumnRange(j, p)
+	origin, sums, step := s.Origin.Hi[:p+1], s.Sums.Hi, s.Sums.Stride+1
+	fits := func(j int, size float64) bool { return weight >= 0 && weight*size*size+sums[j*step] <= accuracy.MaxSquare }
+	j := 0 // the first column that does not
+	for j < p && fits(j, math.Abs(x[j])+math.Abs(origin[j])) {
+		j++
 	}
-	return nil
+	if j == p && fits(p, math.Abs(y)+math.Abs(origin[p])) {
+		if j++; fits(j, 1) {
+			return nil
+		}
+	}
+	return cmp.Or(CheckValues(x, y, weight), ColumnRange(j, p))
 }
 
 // difference returns [x y 1] − origin, exactly.
@@ -107,13 +104,14 @@ func (s *Summary) accumulate(x []float64, y, weight float64, share dd.Float, dou
 		weighted.Scale(w)
 	}
 	s.Sums.Solo().AddOuter(v, weighted)
+	roundoff, sums, step := s.Roundoff, s.Sums.Hi, s.Sums.Stride+1
 	for j, d := range v.Hi {
 		if d != 0 {
-			s.Roundoff[j] += stepRounding*math.Abs(s.Sums.Hi[j*s.Sums.Stride+j]) + doubt*math.Abs(d*weighted.Hi[j]) + stepUnderflow
+			roundoff[j] += stepRounding*math.Abs(sums[j*step]) + doubt*math.Abs(d*weighted.Hi[j]) + stepUnderflow
 		}
 	}
-	for j, value := range x {
-		s.Negatives[j] += sign * signBit(value)
+	for j, negatives := 0, s.Negatives[:len(x)]; j < len(x); j++ {
+		negatives[j] += sign * signBit(x[j])
 	}
 	s.Checksums.count(x, y, int64(sign))
 	if s.Count += share.Hi; weight != 1 {

@@ -23,10 +23,11 @@ func signBit(v float64) float64 { return float64(int64(math.Float64bits(v+0) >> 
 // count adds a row times over, which is 1 or −1.
 func (c *Checksums) count(x []float64, y float64, times int64) {
 	c.Rows += uint64(times)
+	sums := c.Columns[:len(x)+1]
 	for j, v := range x {
-		c.Columns[j] += uint64(times) * hash(v)
+		sums[j] += uint64(times) * hash(v)
 	}
-	c.Columns[len(x)] += uint64(times) * hash(y)
+	sums[len(x)] += uint64(times) * hash(y)
 }
 
 func (c *Checksums) merge(other Checksums) {

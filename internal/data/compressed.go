@@ -158,14 +158,14 @@ func (t *Table) NonZeros(a linalg.Arithmetic, from, to int) sparse.Matrix {
 }
 
 // Blend returns the table whose row k is share·(row i) + (1 − share)·(row j), as pair gives them.
-func (t *Table) Blend(rows int, pair func(k int) (i, j int, share float64)) Table {
+func (t *Table) Blend(memory linalg.Arithmetic, rows int, pair func(k int) (i, j int, share float64)) Table {
 	a := linalg.Float64.Borrow()
 	defer a.Release()
 	if !t.Sparse() {
-		m, one, other := linalg.Float64.Matrix(rows, t.Cols), a.Matrix(1, t.Cols), a.Matrix(1, t.Cols)
+		m, one, other := memory.Matrix(rows, t.Cols), a.Floats(t.Cols), a.Floats(t.Cols)
 		for k := range rows {
 			i, j, share := pair(k)
-			out, first, second := m.Row(k).Hi, t.Read(one, i, 0).Hi, t.Read(other, j, 0).Hi
+			out, first, second := m.Row(k).Hi, t.Row(one, i), t.Row(other, j)
 			for c := range out {
 				out[c] = first[c] + (1-share)*(second[c]-first[c])
 			}

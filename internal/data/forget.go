@@ -137,10 +137,13 @@ func (s *Summary) Forget(keep, leastRows float64) float64 {
 	s.beginFading()
 	s.Fading.Steps, s.Fading.Gentlest = s.Fading.Steps+1, max(s.Fading.Gentlest, keep)
 	s.Count, s.LogWeight, s.Fading.Miscount = keep*s.Count, keep*s.LogWeight, keep*s.Fading.Miscount
-	for j := range s.Features() + 1 {
+	for j, roundoff := range s.Roundoff[:s.Features()+1] {
+		if roundoff == 0 || roundoff*keep >= faded {
+			continue
+		}
 		// A column that has long been idle becomes the constant that it all but is.
-		square := math.Abs(s.Sums.Hi[j*s.Sums.Stride+j]) + s.Roundoff[j]
-		if square*keep < faded && s.Roundoff[j] > 0 && s.Fading.negligible(j, square/s.Weight().Hi) {
+		square := math.Abs(s.Sums.Hi[j*s.Sums.Stride+j]) + roundoff
+		if square*keep < faded && s.Fading.negligible(j, square/s.Weight().Hi) {
 			s.makeConstant(j, s.Origin.Hi[j])
 		}
 	}
@@ -161,12 +164,15 @@ func (f *Fading) negligible(j int, variance float64) bool {
 // settle gives each column that has faded to a constant the value that it is still being given,
 // which its mean only approached.
 func (s *Summary) settle(x []float64, y float64) {
-	for j := range len(x) + 1 {
+	for j, roundoff := range s.Roundoff[:len(x)+1] {
+		if roundoff != 0 {
+			continue
+		}
 		value := y
 		if j < len(x) {
 			value = x[j]
 		}
-		if d := value - s.Origin.Hi[j]; s.Roundoff[j] == 0 && s.BlockRoundoff[j] == 0 && s.Fading.negligible(j, d*d) {
+		if d := value - s.Origin.Hi[j]; s.BlockRoundoff[j] == 0 && s.Fading.negligible(j, d*d) {
 			s.Origin.Hi[j] = value
 		}
 	}

@@ -132,12 +132,11 @@ func translate(a linalg.Arithmetic, sums linalg.Matrix, shift linalg.Vector, rou
 	last := sums.Rows - 1
 	half := a.SymmetricColumn(sums, last)
 	half.Add(half.At(last).Mul(dd.Of(0.5)), shift)
-	sums.AddOuter(shift, half)
-	sums.AddOuter(half, shift)
+	a.AddOuterPair(sums, shift, half)
 	for _, roundoff := range roundoffs {
-		for j := range roundoff {
-			if s := shift.Hi[j]; s != 0 {
-				roundoff[j] = max(accuracy.Underflow, roundoff[j]+s*roundoff[last]*s)
+		for j, s := range shift.Hi[:len(roundoff)] {
+			if roundoff[j] += s * roundoff[last] * s; s != 0 && roundoff[j] < accuracy.Underflow {
+				roundoff[j] = accuracy.Underflow
 			}
 		}
 	}

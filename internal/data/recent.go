@@ -48,8 +48,8 @@ func (s *Summary) remember(x []float64, y, weight float64) {
 // discount notes that Forget was asked for one share, and kept another.
 func (s *Summary) discount(asked, kept float64) {
 	f := &s.Fading
-	for k := range f.Recent {
-		f.Recent[k].Nominal *= asked
+	for k, rows := 0, f.Recent; k < len(rows); k++ {
+		rows[k].Nominal *= asked
 	}
 	for k := 0; kept != asked && k < len(f.Recent); k++ {
 		f.Recent[k].Spared = min(f.Recent[k].Spared*(kept/asked), math.MaxFloat64)

@@ -127,10 +127,17 @@ func (t *Table) Load(dst linalg.Matrix, i, j int, origin, scale linalg.Vector) {
 	}
 }
 
-// CopyRow copies row i into dst.
-func (t *Table) CopyRow(dst []float64, i int) {
-	copy(dst, t.Read(linalg.Matrix{Rows: 1, Cols: t.Cols, Stride: max(2, t.Cols), Hi: dst}, i, 0).Hi[:t.Cols])
+// Row returns row i. It is a view of the caller's storage if that lies in rows, and otherwise a copy
+// in scratch.
+func (t *Table) Row(scratch []float64, i int) []float64 {
+	if t.reader == nil && !t.transposed {
+		return t.raw.Hi[i*t.raw.Stride:][:t.Cols]
+	}
+	return t.Read(linalg.Matrix{Rows: 1, Cols: t.Cols, Stride: max(2, t.Cols), Hi: scratch}, i, 0).Hi[:t.Cols]
 }
+
+// CopyRow copies row i into dst.
+func (t *Table) CopyRow(dst []float64, i int) { copy(dst, t.Row(dst, i)) }
 
 // CopyColumn copies column j into dst.
 func (t *Table) CopyColumn(dst []float64, j int) {

@@ -12,13 +12,13 @@ import (
 // column, less than the given share of the sum of squares is spread and the rest is offset.
 func (s *Summary) recentre(share float64) {
 	one := s.Features() + 1
-	weight := s.Weight().Hi
 	if !s.Weighed(1) {
 		return
 	}
+	perWeight := 1 / s.Weight().Hi
 	for j, origin := range s.Origin.Hi {
 		row := s.Sums.Hi[j*s.Sums.Stride:]
-		if offset := row[one] / weight; offset*row[one] > (1-share)*row[j] && origin+offset != origin {
+		if offset := row[one] * perWeight; offset*row[one] > (1-share)*row[j] && origin+offset != origin {
 			a := precise.Borrow()
 			defer a.Release()
 			mean := s.offset(a).Slice(0, one)
@@ -31,9 +31,11 @@ func (s *Summary) recentre(share float64) {
 
 // wear adds the roundoff of one operation on every sum.
 func (s *Summary) wear() {
-	for j, roundoff := range s.Roundoff {
-		if square := math.Abs(s.Sums.Hi[j*s.Sums.Stride+j]); roundoff > 0 || square > 0 {
-			s.Roundoff[j] = max(accuracy.Underflow, roundoff+2*stepRounding*square)
+	all, sums, step := s.Roundoff, s.Sums.Hi, s.Sums.Stride+1
+	for j, roundoff := range all {
+		square := math.Abs(sums[j*step])
+		if all[j] = roundoff + 2*stepRounding*square; all[j] < accuracy.Underflow && (roundoff > 0 || square > 0) {
+			all[j] = accuracy.Underflow
 		}
 	}
 }

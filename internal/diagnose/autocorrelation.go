@@ -124,7 +124,8 @@ func (c *Check) sampleNeighbours(wanted float64) (share, scatter float64) {
 	for k := range size {
 		j := k + 1
 		if size < n-1 {
-			j = 1 + int(math.Mod(goldenRatio*float64(k), 1)*float64(n-1))
+			turns := goldenRatio * float64(k)
+			j = 1 + int((turns-math.Floor(turns))*float64(n-1))
 		}
 		if c.rows.Weight(j) == 0 {
 			continue
@@ -140,13 +141,15 @@ func (c *Check) sampleNeighbours(wanted float64) (share, scatter float64) {
 	roots := func(k int) (float64, float64) {
 		return math.Sqrt(c.rows.Weight(pairs[k][0])), math.Sqrt(c.rows.Weight(pairs[k][1]))
 	}
-	between := c.rows.X.Blend(len(pairs), func(k int) (int, int, float64) {
+	a := linalg.Float64.Borrow()
+	defer a.Release()
+	between := c.rows.X.Blend(a, len(pairs), func(k int) (int, int, float64) {
 		first, second := roots(k)
 		return pairs[k][0], pairs[k][1], first / (first + second)
 	})
-	variances := make([]float64, len(pairs))
+	variances := a.Floats(len(pairs))
 	c.result.EachBatch(&between, true, func(first int, _, batch linalg.Vector) { copy(variances[first:], batch.Hi) })
-	elements, bounds := variances, make([]float64, len(pairs))
+	elements, bounds := variances, a.Floats(len(pairs))
 	for k, pair := range pairs {
 		first, second := roots(k)
 		hi, hj := c.Leverage[pair[0]], c.Leverage[pair[1]]

@@ -31,7 +31,8 @@ func (c *Check) Scores() Scores {
 	}
 	type sums struct{ weight, squares, spread, logDensity, largest float64 }
 	var all sums
-	parallel.Reduce(n, rowsPerTask, 500*float64(n), func(from, to int) (part sums) {
+	parallel.Reduce(n, rowsPerTask, 500*float64(n), func(from, to int) sums {
+		var weight, squares, spread, logDensity, largest float64
 		var logScales dd.LogSum
 		for i := from; i < to; i++ {
 			p, w := c.predictions.At(i), rows.Weight(i)
@@ -41,11 +42,13 @@ func (c *Check) Scores() Scores {
 			miss := y[i] - p.Mean
 			z := miss / p.Observed
 			s.Studentized[i] = z
-			part = sums{part.weight + w, part.squares + w*miss*miss, part.spread + w*(y[i]-mean)*(y[i]-mean), part.logDensity + t.LogProb(z), max(part.largest, math.Abs(z))}
+			weight, squares, spread, logDensity = weight+w, squares+w*miss*miss, spread+w*(y[i]-mean)*(y[i]-mean), logDensity+t.LogProb(z)
+			if math.Abs(z) > largest {
+				largest = math.Abs(z)
+			}
 			logScales.Add(p.Observed)
 		}
-		part.logDensity -= logScales.Value()
-		return part
+		return sums{weight, squares, spread, logDensity - logScales.Value(), largest}
 	}, func(part sums) {
 		all = sums{all.weight + part.weight, all.squares + part.squares, all.spread + part.spread, all.logDensity + part.logDensity, max(all.largest, part.largest)}
 	})

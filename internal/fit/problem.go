@@ -103,7 +103,8 @@ func (p *Problem) Share(e Extra) float64 {
 // NewProblem poses a model, with its ridges untuned. The spread is needed only to standardize.
 func NewProblem(m *Prior, a linalg.Arithmetic, totals *data.Totals, spread data.Spread) (_ *Problem, err error) {
 	n := totals.Features()
-	p := &Problem{Arith: a, Totals: *totals, Noise: m.Noise, Ridges: Ridges{Ridge: dd.Of(1)}}
+	p := new(Problem) // set in place, since a literal this large would be copied
+	p.Arith, p.Totals, p.Noise, p.Ridge = a, *totals, m.Noise, dd.Of(1)
 	if p.Cov, p.Faint, err = m.Cov.Resolve(n, spread, m.Intercept); err != nil {
 		return nil, err
 	}

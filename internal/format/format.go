@@ -13,24 +13,35 @@ import (
 	"github.com/blr/blr/internal/wire"
 )
 
-// Record is a value that is saved on its own. It has a layout for each version of the format.
-type Record interface {
-	tag() string
-	v1(c *wire.Codec)
-	v2(c *wire.Codec)
-}
-
 // Encode writes the present version.
-func Encode(r Record) ([]byte, error) { return wire.Encode(r.tag(), r.v1, r.v2) }
+func (p *Posterior) Encode() ([]byte, error) { return wire.Encode("blrP", p.v1, p.v2) }
 
 // Decode reads any version into an empty record.
-func Decode(data []byte, r Record) error { return wire.Decode(r.tag(), data, r.v1, r.v2) }
+func (p *Posterior) Decode(data []byte) error { return wire.Decode("blrP", data, p.v1, p.v2) }
 
-func (*Posterior) tag() string   { return "blrP" }
-func (*Summary) tag() string     { return "blrS" }
-func (*Stream) tag() string      { return "blrT" }
-func (*Covariance) tag() string  { return "blrC" }
-func (*Correlation) tag() string { return "blrR" }
+// Encode writes the present version.
+func (s *Summary) Encode() ([]byte, error) { return wire.Encode("blrS", s.v1, s.v2) }
+
+// Decode reads any version into an empty record.
+func (s *Summary) Decode(data []byte) error { return wire.Decode("blrS", data, s.v1, s.v2) }
+
+// Encode writes the present version.
+func (s *Stream) Encode() ([]byte, error) { return wire.Encode("blrT", s.v1, s.v2) }
+
+// Decode reads any version into an empty record.
+func (s *Stream) Decode(data []byte) error { return wire.Decode("blrT", data, s.v1, s.v2) }
+
+// Encode writes the present version.
+func (v *Covariance) Encode() ([]byte, error) { return wire.Encode("blrC", v.v1, v.v2) }
+
+// Decode reads any version into an empty record.
+func (v *Covariance) Decode(data []byte) error { return wire.Decode("blrC", data, v.v1, v.v2) }
+
+// Encode writes the present version.
+func (r *Correlation) Encode() ([]byte, error) { return wire.Encode("blrR", r.v1, r.v2) }
+
+// Decode reads any version into an empty record.
+func (r *Correlation) Decode(data []byte) error { return wire.Decode("blrR", data, r.v1, r.v2) }
 
 // The kinds of covariance that have more than a scale, and the last.
 const (

@@ -41,10 +41,10 @@ func (m *Matrix) low(at int) []float64 { return m.from(at).Lo() }
 func (m Matrix) Flat() Vector { return m.span(0, m.Rows*m.Stride) }
 
 // At returns one element.
-func (m *Matrix) At(i, j int) dd.Float { return m.from(0).At(i*m.Stride + j) }
+func (m *Matrix) At(i, j int) dd.Float { return Vector{m.Hi, m.gap}.At(i*m.Stride + j) }
 
 // Set sets one element.
-func (m *Matrix) Set(i, j int, x dd.Float) { m.from(0).Set(i*m.Stride+j, x) }
+func (m *Matrix) Set(i, j int, x dd.Float) { Vector{m.Hi, m.gap}.Set(i*m.Stride+j, x) }
 
 // Row views row i.
 func (m *Matrix) Row(i int) Vector { return m.span(i*m.Stride, m.Cols) }
@@ -81,7 +81,16 @@ func (m Matrix) CopyFrom(src Matrix) {
 // CopyColumn copies the top of column j into dst.
 func (m Matrix) CopyColumn(dst Vector, j int) {
 	for i := range dst.Hi {
-		dst.Set(i, m.At(i, j))
+		dst.Hi[i] = m.Hi[i*m.Stride+j]
+	}
+	switch {
+	case dst.Precise() && m.Precise():
+		lows, from := dst.Lo(), m.low(0)
+		for i := range lows {
+			lows[i] = from[i*m.Stride+j]
+		}
+	case dst.Precise():
+		clear(dst.Lo())
 	}
 }
 

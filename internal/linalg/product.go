@@ -70,6 +70,19 @@ func (m Matrix) AddSymmetric(sign float64, a, b Matrix) {
 // AddOuter adds xyᵀ to the upper triangle of m. The vectors come whole from an Arithmetic.
 func (m Matrix) AddOuter(x, y Vector) { m.AddSymmetric(1, x.row(), y.row()) }
 
+// AddOuterPair adds xyᵀ + yxᵀ to the upper triangle of m, in one pass.
+func (a Arithmetic) AddOuterPair(m Matrix, x, y Vector) {
+	stride := padded(m.Cols)
+	rows := a.Vector(3 * stride) // x, y and x again
+	for k, v := range [...]Vector{x, y, x} {
+		rows.Slice(k*stride, 3*stride).CopyFrom(v)
+	}
+	job := product{c: m, aRow: 1, aStep: stride, sign: 1, upper: true}
+	job.a = Matrix{2, m.Cols, stride, rows.Hi, rows.gap, false}
+	job.b = Matrix{2, m.Cols, stride, rows.Hi[stride:], rows.gap, false}
+	job.run()
+}
+
 // row views v, with the padding that an Arithmetic gave it, as a matrix of one row.
 func (v Vector) row() Matrix {
 	whole := v.Slice(0, padded(v.Len()))

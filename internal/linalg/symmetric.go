@@ -55,6 +55,16 @@ func (a Arithmetic) Diagonal(m Matrix) []float64 {
 	return d
 }
 
+// PositiveDiagonal reports whether every element of the diagonal is positive.
+func (m *Matrix) PositiveDiagonal() bool {
+	for i := range m.Rows {
+		if !(m.Hi[i*m.Stride+i] > 0) {
+			return false
+		}
+	}
+	return true
+}
+
 // SymmetricColumn returns column j of a symmetric matrix.
 func (a Arithmetic) SymmetricColumn(m Matrix, j int) Vector {
 	v := a.Vector(m.Rows)
@@ -86,6 +96,10 @@ func (m Matrix) ScaleUpper(alpha dd.Float) {
 // AddDiagonal adds x to the diagonal.
 func (m Matrix) AddDiagonal(x dd.Float) {
 	for i := range m.Rows {
-		m.Set(i, i, m.At(i, i).Add(x))
+		if m.Precise() {
+			m.Set(i, i, m.At(i, i).Add(x))
+		} else {
+			m.Hi[i*m.Stride+i] += x.Hi
+		}
 	}
 }

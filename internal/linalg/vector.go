@@ -98,12 +98,14 @@ func (v Vector) mulAdd(keep float64, x, y Vector) {
 
 // Sqrt replaces each element by its square root.
 func (v Vector) Sqrt() {
-	for i, x := range v.Hi {
-		if !v.Precise() {
+	if !v.Precise() {
+		for i, x := range v.Hi {
 			v.Hi[i] = math.Sqrt(x)
-		} else {
-			v.Set(i, v.At(i).Sqrt())
 		}
+		return
+	}
+	for i := range v.Hi {
+		v.Set(i, v.At(i).Sqrt())
 	}
 }
 

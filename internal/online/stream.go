@@ -79,9 +79,12 @@ const (
 
 // due reports whether it is time to retune.
 func (s *Stream) due() bool {
+	if s.model.Tune == nil {
+		return false
+	}
 	p := float64(s.Features())
 	wait := min(retuneShare*s.age, max(s.idle/2, leastWait*p), mostWaitPerFeature*p+mostWait)
-	return s.model.Tune != nil && (s.problem == nil || s.since > 0 && s.since >= wait)
+	return s.problem == nil || s.since > 0 && s.since >= wait
 }
 
 // count notes a row that is about to be added.

@@ -29,6 +29,9 @@ type Span struct {
 
 // Root returns the factor of a resolved covariance of p features.
 func (c *Cov) Root(a linalg.Arithmetic, p int) Root {
+	if c.Kind == Isotropic {
+		return Root{Spans: []Span{{To: p}}}
+	}
 	var l Root
 	if c.Kind == Diagonal || c.Kind == Blocks {
 		l.Scales = a.Vector(p)

@@ -93,8 +93,8 @@ func (d *Dense) Factorize(a linalg.Arithmetic, l *prior.Root, ridge dd.Float, ro
 
 func addRidge(m linalg.Matrix, l *prior.Root, ridge dd.Float) {
 	for _, s := range l.Spans {
-		for j := s.From; j < s.To && !s.Flat; j++ {
-			m.Set(j, j, m.At(j, j).Add(ridge))
+		if n := s.To - s.From; !s.Flat {
+			m.View(s.From, s.From, n, n).AddDiagonal(ridge)
 		}
 	}
 }

@@ -28,8 +28,7 @@ func expanded(c format.Compressed, cols int) *sparse.Matrix {
 	return m
 }
 
-// Definite reports whether a factor's pivots are all positive.
-func Definite(pivots []float64) bool { return len(pivots) == 0 || slices.Min(pivots) > 0 }
+func positive(values []float64) bool { return len(values) == 0 || slices.Min(values) > 0 }
 
 // validDense reports whether the columns are in order and in range, and have every dense block.
 func validDense(dense []int32, l *prior.Root) bool {
@@ -49,7 +48,7 @@ func validDense(dense []int32, l *prior.Root) bool {
 func LoadCholesky(r *format.Posterior, t *data.Totals, l *prior.Root) (Cholesky, bool) {
 	a := r.Arithmetic()
 	if !r.Sparse {
-		return &Dense{R: linalg.Factor{Matrix: r.Factor}}, r.Factor.Rows == r.Features && Definite(a.Diagonal(r.Factor))
+		return &Dense{R: linalg.Factor{Matrix: r.Factor}}, r.Factor.Rows == r.Features && r.Factor.PositiveDiagonal()
 	}
 	y, head := layout{t, r.DenseColumns, slices.Concat(r.Order, r.DenseColumns)}, expanded(r.NonZeros, len(r.Order))
 	width := len(y.dense)
@@ -62,7 +61,7 @@ func LoadCholesky(r *format.Posterior, t *data.Totals, l *prior.Root) (Cholesky,
 	}
 	u := sparse.Upper{Pattern: sparse.NewPattern(r.Features, r.Order, *head), Diagonal: r.Diagonal, Values: head.Value, Dense: r.Tail}
 	factor := &sparse.Bordered{Factor: sparse.NewFactor(a, u), Border: r.Border, Corner: r.Factor}
-	return newSparseFactor(a, y, l, factor), u.Valid() && Definite(factor.Pivots(a))
+	return newSparseFactor(a, y, l, factor), u.Valid() && positive(factor.Pivots(a))
 }
 
 // Save stores the design in a record.
@@ -79,7 +78,7 @@ func LoadDesign(r *format.Posterior, l *prior.Root) (*Design, bool) {
 		return d, true
 	}
 	d.columns, d.x = r.DenseColumns, expanded(r.NonZeros, r.Features)
-	if len(r.Weights) == 0 || !Definite(r.Weights) || !d.x.Valid() || !validDense(d.columns, l) {
+	if len(r.Weights) == 0 || !positive(r.Weights) || !d.x.Valid() || !validDense(d.columns, l) {
 		return nil, false
 	}
 	d.Helmert, d.xT = data.NewHelmert(r.Weights, r.Model.Intercept), d.x.Transposed()

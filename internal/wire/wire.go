@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"slices"
 
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
@@ -27,8 +28,8 @@ var (
 // Codec writes or reads values in order. After a failure it reads nothing more.
 type Codec struct {
 	Reading bool
-	buffer  []byte
-	size    int // counts the bytes on the first of the two passes that write
+	buffer  []byte // nil on the first of the two passes that write, which only counts
+	at      int    // the bytes so far
 	err     error
 }
 
@@ -38,9 +39,16 @@ func Encode(tag string, layouts ...func(*Codec)) ([]byte, error) {
 	c, version := new(Codec), uint32(len(layouts))
 	layout := layouts[version-1]
 	layout(c)
-	c.buffer = order.AppendUint32(append(make([]byte, 0, headerSize+c.size+trailerSize), tag...), version)
+	if c.err != nil {
+		return nil, c.err
+	}
+	end := headerSize + c.at
+	frame := make([]byte, end+trailerSize)
+	order.PutUint32(frame[copy(frame, tag):], version)
+	c.buffer, c.at = frame[headerSize:end], 0
 	layout(c)
-	return order.AppendUint32(c.buffer, crc32.Checksum(c.buffer, checksum)), c.err
+	order.PutUint32(frame[end:], crc32.Checksum(frame[:end], checksum))
+	return frame, c.err
 }
 
 // Decode checks the frame, and runs the layout of its version over its contents.
@@ -58,7 +66,7 @@ func Decode(tag string, data []byte, layouts ...func(*Codec)) error {
 	}
 	c := &Codec{Reading: true, buffer: data[headerSize:end]}
 	layouts[order.Uint32(data[4:])-1](c)
-	c.Require(len(c.buffer) == 0, "length")
+	c.Require(c.at == len(c.buffer), "length")
 	return c.err
 }
 
@@ -79,39 +87,37 @@ func (c *Codec) fail(what string) {
 	}
 }
 
-// holds reports whether that many words are left to read. It guards every allocation.
+// holds reports whether that many words are left. It guards every allocation.
 func (c *Codec) holds(words int64) bool {
-	return c.Require(!c.Reading || words <= int64(len(c.buffer)/8), "length")
+	return c.Require(c.sizing() || words <= int64(len(c.buffer)-c.at)/8, "length")
 }
 
-// sizing reports whether this is the pass that only counts the bytes to write.
 func (c *Codec) sizing() bool { return c.buffer == nil }
 
 // next returns the bytes of n words, or nil if there is nothing to do.
-func (c *Codec) next(n int) (bytes []byte) {
-	switch {
-	case c.sizing():
-		c.size += 8 * n
-	case !c.holds(int64(n)):
-	case c.Reading:
-		bytes, c.buffer = c.buffer[:8*n], c.buffer[8*n:]
-	default:
-		c.buffer = c.buffer[:len(c.buffer)+8*n]
-		bytes = c.buffer[len(c.buffer)-8*n:]
+func (c *Codec) next(n int) []byte {
+	if !c.holds(int64(n)) {
+		return nil
 	}
-	return bytes
+	if c.at += 8 * n; c.sizing() {
+		return nil
+	}
+	return c.buffer[c.at-8*n : c.at]
 }
 
 // Word codes any unsigned integer.
 func (c *Codec) Word(v *uint64) {
-	switch {
+	switch at := c.at; {
 	case c.sizing():
-		c.size += 8
-	case !c.Reading:
-		c.buffer = order.AppendUint64(c.buffer, *v)
-	case c.holds(1):
-		*v, c.buffer = order.Uint64(c.buffer), c.buffer[8:]
+	case at+8 > len(c.buffer) || c.err != nil:
+		c.fail("length")
+		return
+	case c.Reading:
+		*v = order.Uint64(c.buffer[at:])
+	default:
+		order.PutUint64(c.buffer[at:], *v)
 	}
+	c.at += 8
 }
 
 // Int codes an integer in [0, most].
@@ -125,7 +131,7 @@ func Int[T ~int | ~uint8](c *Codec, v *T, most T) {
 // Bool codes a flag, and returns it.
 func (c *Codec) Bool(v *bool) bool {
 	var word uint64
-	if *v {
+	if !c.Reading && *v {
 		word = 1
 	}
 	if c.Word(&word); c.Reading {
@@ -152,79 +158,86 @@ func (c *Codec) Indices(v *[]int, n int) {
 }
 
 // values codes finite numbers in place.
-func (c *Codec) values(v []float64) {
-	bytes := c.next(len(v))
-	if bytes == nil {
-		return
-	}
-	const exponent, one = 0x7ff << 52, 1 << 52
-	var carries uint64 // adding one to the exponent carries into the sign only if it is all ones
+func (c *Codec) values(v []float64, bytes []byte) { c.finite(c.move(v, bytes)) }
+
+// move returns the carries of the numbers that it codes.
+func (c *Codec) move(v []float64, bytes []byte) uint64 {
 	if c.Reading {
-		for i := 0; i < len(v) && len(bytes) >= 8; i, bytes = i+1, bytes[8:] {
-			bits := order.Uint64(bytes)
-			v[i], carries = math.Float64frombits(bits), carries|(bits&exponent+one)
-		}
-	} else {
-		for i := 0; i < len(v) && len(bytes) >= 8; i, bytes = i+1, bytes[8:] {
-			bits := math.Float64bits(v[i])
-			order.PutUint64(bytes, bits)
-			carries |= bits&exponent + one
-		}
+		return load(v, bytes)
 	}
-	c.Require(carries>>63 == 0, "value of a number")
+	return store(bytes, v)
 }
+
+func (c *Codec) finite(carries uint64) { c.Require(carries>>63 == 0, "value of a number") }
 
 // Float codes finite numbers.
 func (c *Codec) Float(numbers ...*float64) {
 	for _, v := range numbers {
-		bits := math.Float64bits(*v)
-		if c.Word(&bits); c.Reading {
-			*v = math.Float64frombits(bits)
-		}
-		c.Require(fault.Finite(*v), "value of a number")
+		c.float(v)
 	}
+}
+
+func (c *Codec) float(v *float64) {
+	bits := math.Float64bits(*v)
+	if c.Word(&bits); c.Reading {
+		*v = math.Float64frombits(bits)
+	}
+	c.finite(carry(bits))
 }
 
 // Size codes finite numbers that are not negative.
 func (c *Codec) Size(numbers ...*float64) {
-	c.Float(numbers...)
 	for _, v := range numbers {
+		c.float(v)
 		c.Require(*v >= 0, "sign of a size")
 	}
 }
 
 // Pair codes a double-double number.
-func (c *Codec) Pair(v *dd.Float) { c.Float(&v.Hi, &v.Lo) }
+func (c *Codec) Pair(v *dd.Float) {
+	c.float(&v.Hi)
+	c.float(&v.Lo)
+}
 
 // Floats codes n numbers.
 func (c *Codec) Floats(v *[]float64, n int) {
-	vector := linalg.Of(*v)
-	if c.Vector(&vector, linalg.Float64, n); c.Reading {
-		*v = vector.Hi
+	if bytes := c.next(n); bytes != nil {
+		if c.Reading {
+			*v = make([]float64, n)
+		}
+		c.values(*v, bytes)
 	}
 }
 
 // Sizes codes n numbers that are not negative.
 func (c *Codec) Sizes(v *[]float64, n int) {
 	c.Floats(v, n)
-	c.Require(c.sizing() || fault.AllNonNegative("", *v) == nil, "sign of a size")
+	c.Require(c.sizing() || !slices.ContainsFunc(*v, func(x float64) bool { return x < 0 }), "sign of a size")
 }
 
 // Vector codes n numbers: the high parts, and then in double-double the low parts.
 func (c *Codec) Vector(v *linalg.Vector, a linalg.Arithmetic, n int) {
-	if !c.holds(int64(n)) {
+	bytes := c.numbers(a, int64(n))
+	if bytes == nil {
 		return
 	}
 	if c.Reading {
 		*v = a.Vector(n)
 	}
-	c.parts(*v, a)
+	if c.values(v.Hi, bytes); a.Precise() {
+		c.values(v.Lo(), bytes[8*n:])
+	}
 }
 
-func (c *Codec) parts(v linalg.Vector, a linalg.Arithmetic) {
-	if c.values(v.Hi); a.Precise() {
-		c.values(v.Lo())
+// numbers is next, for n numbers in the arithmetic a.
+func (c *Codec) numbers(a linalg.Arithmetic, n int64) []byte {
+	if a.Precise() {
+		n *= 2
 	}
+	if !c.holds(n) {
+		return nil
+	}
+	return c.next(int(n))
 }
 
 // Matrix codes each row as a Vector.
@@ -238,22 +251,22 @@ func (c *Codec) Upper(m *linalg.Matrix, a linalg.Arithmetic, side int) {
 }
 
 // rows starts each row indent further in than the last.
-func (c *Codec) rows(m *linalg.Matrix, a linalg.Arithmetic, rows, cols int, words int64, indent int) {
-	if a.Precise() {
-		words *= 2
+func (c *Codec) rows(m *linalg.Matrix, a linalg.Arithmetic, rows, cols int, count int64, indent int) {
+	bytes := c.numbers(a, count)
+	if bytes == nil {
+		return
 	}
-	switch {
-	case c.sizing():
-		c.size += 8 * int(words)
-		return
-	case !c.holds(words):
-		return
-	case c.Reading:
+	if c.Reading {
 		*m = a.Matrix(rows, cols)
 	}
+	var carries uint64
 	for i := range rows {
-		c.parts(m.Row(i).Slice(i*indent, cols), a)
+		row := m.Row(i).Slice(i*indent, cols)
+		if carries, bytes = carries|c.move(row.Hi, bytes), bytes[8*row.Len():]; a.Precise() {
+			carries, bytes = carries|c.move(row.Lo(), bytes), bytes[8*row.Len():]
+		}
 	}
+	c.finite(carries)
 }
 
 // Words codes n unsigned integers.
