@@ -36,7 +36,9 @@ func (s *Summary) CheckRow(x []float64, y, weight float64) error {
 		return err
 	}
 	origin, sums, step := s.Origin.Hi[:p+1], s.Sums.Hi, s.Sums.Stride+1
-	fits := func(j int, size float64) bool { return weight >= 0 && weight*size*size+sums[j*step] <= accuracy.MaxSquare }
+	fits := func(j int, size float64) bool {
+		return weight >= 0 && weight*size*size+sums[j*step] <= accuracy.MaxSquare
+	}
 	j := 0 // the first column that does not
 	for j < p && fits(j, math.Abs(x[j])+math.Abs(origin[j])) {
 		j++

@@ -97,11 +97,15 @@ func (r *Rows) contrast(a linalg.Arithmetic, h *Helmert, panel linalg.Matrix, fr
 		}
 		return
 	}
+	inRows, to := t.reader == nil && !t.transposed, from+panel.Cols
 	for i := range panel.Rows {
-		if ahead := i + linalg.RowsAhead; ahead < panel.Rows && t.reader == nil && !t.transposed {
-			linalg.Prefetch(t.raw.Row(h.Row(ahead)).Hi[from : from+panel.Cols])
+		var row []float64
+		if inRows {
+			row = t.raw.Row(h.Row(i)).Hi[from:to]
+			linalg.Prefetch(t.raw.Row(h.Row(min(i+linalg.RowsAhead, panel.Rows-1))).Hi[from:to])
+		} else {
+			row = t.Read(panel.Band(i, i+1), h.Row(i), from).Hi[:panel.Cols]
 		}
-		row := t.Read(panel.Band(i, i+1), h.Row(i), from)
-		panel.SetContrast(i, row.Row(0).Hi, origin, mean, squares, h.share[i], h.scale[i])
+		panel.SetContrast(i, row, origin, mean, squares, h.share[i], h.scale[i])
 	}
 }

@@ -122,16 +122,17 @@ func NewProblem(m *Prior, a linalg.Arithmetic, totals *data.Totals, spread data.
 func (p *Problem) MeasureSignal(s data.Spread, mixed func() []float64) {
 	p.Signal = make([]float64, len(p.L.Spans))
 	for k, span := range p.L.Spans {
+		signal := 0.0
 		for j := span.From; j < span.To && !span.Flat; j++ {
 			square, mean := s.Squares[j], s.Mean.Hi[j]
 			if !p.Totals.Centred {
 				square += s.Weight.Hi * mean * mean
-			} else if prior.Constant(s, j) {
+			} else if prior.Constant(s.Totals, j) {
 				continue
 			}
-			p.Signal[k] += square * p.L.Variance(j)
+			signal += square * p.L.Variance(j)
 		}
-		if span.Triangle != nil && p.Signal[k] > 0 {
+		if p.Signal[k] = signal; span.Triangle != nil && signal > 0 {
 			// Its columns are correlated, which changes the sum as it does that of the fitted rows.
 			exact, scale := 0.0, p.L.Scale(span.From)
 			for _, square := range mixed()[span.From:span.To] {

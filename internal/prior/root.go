@@ -106,8 +106,12 @@ func (l *Root) Trace(s Span, squares []float64) (trace float64) {
 func (l *Root) Range() (least, most float64) {
 	least = math.Inf(1)
 	for j := range max(l.Scales.Len(), len(l.mixed)) {
-		if v := l.Variance(j); v > 0 {
-			least, most = min(least, v), max(most, v)
+		v := l.Variance(j)
+		if v < least && v > 0 {
+			least = v
+		}
+		if v > most {
+			most = v
 		}
 	}
 	if most == 0 {

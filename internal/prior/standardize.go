@@ -20,7 +20,7 @@ const (
 )
 
 // Constant reports whether feature j is constant, or constant but for rounding.
-func Constant(s data.Spread, j int) bool {
+func Constant(s *data.Totals, j int) bool {
 	noise := constantSpread * s.Mean.Hi[j]
 	return s.Squares[j]+s.Roundoff[j] <= s.Weight.Hi*noise*noise
 }
@@ -31,7 +31,7 @@ type column struct {
 	mean, variance, square float64
 }
 
-func columnOf(s data.Spread, j int) column {
+func columnOf(s *data.Totals, j int) column {
 	mean, variance := s.Mean.Hi[j], s.Squares[j]/s.Weight.Hi
 	return column{int32(j), mean, variance, variance + mean*mean}
 }
@@ -59,8 +59,8 @@ func standardize(s data.Spread, from, to int, centred bool, faint *[]Faint) ([]f
 	variances := make([]float64, to-from)
 	var indicators, bounded, lost []column
 	for j := from; j < to; j++ {
-		c := columnOf(s, j)
-		if Constant(s, j) {
+		c := columnOf(s.Totals, j)
+		if Constant(s.Totals, j) {
 			if math.Abs(c.mean) < math.Sqrt(math.Sqrt(accuracy.MaxSquare)) { // beyond it, the variance is as good as zero
 				variances[j-from] = 1 / (indicatorVariance * max(1, c.mean*c.mean))
 			}

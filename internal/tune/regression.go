@@ -48,8 +48,8 @@ func smallestColumn(p *fit.Problem) float64 {
 	smallest := math.Inf(1)
 	for _, span := range p.L.Spans {
 		for j := span.From; j < span.To && !span.Flat; j++ {
-			if size := p.Totals.Squares[j] * p.L.Variance(j); size > 0 {
-				smallest = min(smallest, size)
+			if size := p.Totals.Squares[j] * p.L.Variance(j); size < smallest && size > 0 {
+				smallest = size
 			}
 		}
 	}
