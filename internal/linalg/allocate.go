@@ -24,7 +24,9 @@ const (
 // a tenth of a wide fit, which overwrites every element anyway.
 func allocate(n int, zeroed bool) []float64 {
 	if n < largeArray {
-		return make([]float64, n, padded(n))
+		x := make([]float64, n, padded(n))
+		prefault(x)
+		return x
 	}
 	x := uninitialized(padded(n))
 	parallel.Blocks(len(x), arrayPiece, memoryCost*float64(n), func(from, to int) {
