@@ -43,8 +43,8 @@ func (a Arithmetic) gram(depth, side int, sizes blocking, fill func(block Matrix
 	return a.sumChunks(depth, side, func(sum Matrix, from, to int) { a.addGram(sum, from, to, sizes, fill) })
 }
 
-// sumChunks has add sum the depth in chunks, and sums the chunks in double-double, so that the
-// rounding does not grow with the depth.
+// sumChunks has add sum the depth in chunks, and sums the chunks in double-double if they are
+// deep, so that the rounding does not grow with the depth.
 func (a Arithmetic) sumChunks(depth, side int, add func(sum Matrix, from, to int)) Matrix {
 	total := a.Matrix(side, side)
 	work := total.cost(float64(depth) * float64(side+fillCost) * float64(side+fillCost) / 2)
@@ -60,29 +60,50 @@ func (a Arithmetic) sumChunks(depth, side int, add func(sum Matrix, from, to int
 	if side > broadSide {
 		work = 0
 	}
+	if a.precise || depth <= maxChunkDepth {
+		a.foldChunks(total, depth, chunks, work, add)
+		return total
+	}
 	scratch := DoubleDouble.Borrow()
 	defer scratch.Release()
-	sum, row := scratch.Matrix(side, side), scratch.Vector(side)
+	sum := scratch.Matrix(side, side)
+	a.foldChunks(sum, depth, chunks, work, add)
+	for i := range side {
+		total.Upper(i).CopyFrom(sum.Upper(i))
+	}
+	return total
+}
+
+// foldChunks adds the chunks to the sum in order, in its own arithmetic.
+func (a Arithmetic) foldChunks(sum Matrix, depth, chunks int, work float64, add func(sum Matrix, from, to int)) {
 	type part struct {
 		Matrix
 		memory Arithmetic
 	}
 	parallel.Reduce(depth, padded((depth+chunks-1)/chunks), work, func(from, to int) part {
+		if from == 0 { // no fold can come before this one is done
+			add(sum.In(a), from, to)
+			return part{}
+		}
 		memory := a.Borrow()
-		p := part{memory.Matrix(side, side), memory}
+		p := part{memory.Matrix(sum.Rows, sum.Cols), memory}
 		add(p.Matrix, from, to)
 		return p
 	}, func(p part) {
-		for i := range side {
+		if p.Rows == 0 {
+			return
+		}
+		defer p.memory.Release()
+		if p.Precise() == sum.Precise() {
+			sum.AddUpper(dd.Of(1), p.Matrix)
+			return
+		}
+		row := p.memory.With(DoubleDouble).Vector(sum.Cols)
+		for i := range sum.Rows {
 			row.CopyFrom(p.Upper(i))
 			sum.Upper(i).Add(dd.Of(1), row)
 		}
-		p.memory.Release()
 	})
-	for i := range side {
-		total.Upper(i).CopyFrom(sum.Upper(i))
-	}
-	return total
 }
 
 func (a Arithmetic) addGram(sum Matrix, from, to int, sizes blocking, fill func(block Matrix, first int)) {
