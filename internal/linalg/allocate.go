@@ -25,7 +25,9 @@ const (
 func allocate(n int, zeroed bool) []float64 {
 	if n < largeArray {
 		x := make([]float64, n, padded(n))
-		prefault(x)
+		if zeroed {
+			prefault(x)
+		}
 		return x
 	}
 	x := uninitialized(padded(n))

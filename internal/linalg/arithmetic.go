@@ -70,7 +70,7 @@ func (a Arithmetic) Matrix(rows, cols int) Matrix {
 // it is read. The padding is zero.
 func (a Arithmetic) Unset(rows, cols int) Matrix {
 	stride := strideFor(cols)
-	if a.precise || a.store != nil || rows*stride < largeArray {
+	if a.precise || a.store != nil {
 		return a.Matrix(rows, cols)
 	}
 	m := Matrix{Rows: rows, Cols: cols, Stride: stride, Hi: allocate(padded(rows)*stride, false)}
