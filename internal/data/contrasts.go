@@ -22,6 +22,10 @@ type Contrasts struct {
 	Sparse *sparse.Matrix
 }
 
+// A copy of up to cachedElements, 2 MB, stays in the cache until it is multiplied, and is made on one
+// core. That leaves another to finish any collection that its allocation has set off.
+const cachedElements = 1 << 18
+
 // Contrasts makes the one copy of x that a wide fit holds. If withGram is true, it multiplies each
 // part while that is in the cache.
 func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrasts, error) {
@@ -54,16 +58,18 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 			return nil, err
 		}
 	}
-	h, origin := r.helmert(centred), r.origin(a, centred)
+	scratch := a.Borrow()
+	defer scratch.Release()
+	h, origin := r.helmert(centred), r.origin(scratch, centred)
 	c := &Contrasts{Helmert: h, H: a.Unset(h.Len(), p), Response: h.Response(a, r)}
 	c.Totals = Totals{Count: float64(r.Count), LogWeight: r.logWeight, Weight: h.weight, Centred: centred, Mean: precise.Vector(p)}
-	mean, squares := a.Vector(p), a.Vector(p)
+	mean, squares := scratch.Vector(p), a.Vector(p)
 	fill := func(panel linalg.Matrix, from int) {
 		to := from + panel.Cols
 		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
 	}
 	switch {
-	case r.X.makesWholeRows():
+	case r.X.makesWholeRows(), !a.Precise() && c.H.Rows*p < cachedElements:
 		fill(c.H, 0)
 	case withGram:
 		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, fill)
