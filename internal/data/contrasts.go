@@ -68,16 +68,18 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 		to := from + panel.Cols
 		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
 	}
+	const panel = 1024 // columns, whose running means stay in the first-level cache
+	cached, work := !a.Precise() && c.H.Rows*p < cachedElements, 32*float64(c.H.Rows)*float64(p)
+	if cached {
+		work = 0
+	}
 	switch {
-	case r.X.makesWholeRows(), !a.Precise() && c.H.Rows*p < cachedElements:
+	case r.X.makesWholeRows():
 		fill(c.H, 0)
-	case withGram:
+	case withGram && !cached:
 		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, fill)
 	default:
-		const panel = 1024 // columns, whose running means stay in the first-level cache
-		parallel.Blocks(p, panel, 32*float64(c.H.Rows)*float64(p), func(from, to int) {
-			fill(c.H.View(0, from, c.H.Rows, to-from), from)
-		})
+		parallel.Blocks(p, panel, work, func(from, to int) { fill(c.H.View(0, from, c.H.Rows, to-from), from) })
 	}
 	for j := range p {
 		c.Mean.Set(j, mean.At(j).Add(origin.At(j)))

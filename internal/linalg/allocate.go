@@ -11,6 +11,8 @@ const (
 	// largeArray is the number of elements, 8 MB, from which an array is worth preparing in bulk.
 	// BenchmarkWide measures it.
 	largeArray = 1 << 20
+	// An array of over pagedArray elements, 32 kB, starts on a page.
+	pagedArray = 1 << 12
 	// arrayPiece is how many of them one core prepares at a time.
 	arrayPiece = 1 << 17
 	// memoryCost is about how many multiply-adds fit in the time that an element takes to come
@@ -23,12 +25,14 @@ const (
 // A large make zeroes on one core, and leaves a fault to be taken for each new page. That is over
 // a tenth of a wide fit, which overwrites every element anyway.
 func allocate(n int, zeroed bool) []float64 {
-	if n < largeArray {
+	switch {
+	case n >= largeArray:
+	case zeroed || n <= pagedArray:
 		x := make([]float64, n, padded(n))
-		if zeroed {
-			prefault(x)
-		}
+		prefault(x)
 		return x
+	default:
+		return uninitialized(padded(n))[:n]
 	}
 	x := uninitialized(padded(n))
 	parallel.Blocks(len(x), arrayPiece, memoryCost*float64(n), func(from, to int) {
@@ -41,7 +45,7 @@ func allocate(n int, zeroed bool) []float64 {
 }
 
 // uninitialized takes the room of a strings.Builder, which is the one allocation that the standard
-// library does not zero. The builder and its string are not used again. Large arrays start on a page.
+// library does not zero. The builder and its string are not used again.
 func uninitialized(n int) []float64 {
 	var b strings.Builder
 	b.Grow(8 * n)
