@@ -141,7 +141,11 @@ func (t *Table) CopyRow(dst []float64, i int) { copy(dst, t.Row(dst, i)) }
 
 // CopyColumn copies column j into dst.
 func (t *Table) CopyColumn(dst []float64, j int) {
-	t.Read(linalg.Of(dst).Column(), 0, j).CopyColumn(linalg.Of(dst), 0)
+	const rows, lineCost = 1 << 14, 128 // each element takes a line of the cache
+	parallel.Blocks(len(dst), rows, lineCost*float64(len(dst)), func(from, to int) {
+		part := linalg.Of(dst[from:to])
+		t.Read(part.Column(), from, j).CopyColumn(part, 0)
+	})
 }
 
 // BlockRows returns a number of rows that fits in the cache.

@@ -9,6 +9,7 @@ import (
 	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/parallel"
 	"github.com/blr/blr/internal/student"
 )
 
@@ -40,9 +41,11 @@ func (c *Check) predict(g []float64) {
 		c.result.EachBatch(&plain.X, false, func(first int, offsets, _ linalg.Vector) { copy(g[first:], offsets.Hi) })
 		return
 	}
-	for i := range g {
-		g[i] = c.predictions.At(i).Mean
-	}
+	parallel.Blocks(len(g), rowsPerTask, 128*float64(len(g)), func(from, to int) {
+		for i := from; i < to; i++ {
+			g[i] = c.predictions.At(i).Mean
+		}
+	})
 }
 
 // leastOf returns the chance that the least of n independent p-values is at most p.

@@ -65,8 +65,8 @@ func TestContrastsKeepTheScatterAboutTheMean(t *testing.T) {
 }
 
 func TestLargeMatricesIgnoreWhatTheirMemoryHeld(t *testing.T) {
-	const rows, cols = 301, 4001
-	for range 4 {
+	const cols = 4001
+	for _, rows := range []int{301, 301, 301, 301, 13, 13, 13, 13} {
 		runtime.GC() // frees the last round's memory for this one
 		zeroed, unset := Float64.Matrix(rows, cols), Float64.Unset(rows, cols)
 		for i := range rows {
