@@ -13,6 +13,8 @@ const (
 	largeArray = 1 << 20
 	// An array of over pagedArray elements, 32 kB, starts on a page.
 	pagedArray = 1 << 12
+	// One of mappedArray, 512 kB, repays asking whether its pages are mapped.
+	mappedArray = 1 << 16
 	// arrayPiece is how many of them one core prepares at a time.
 	arrayPiece = 1 << 17
 	// memoryCost is about how many multiply-adds fit in the time that an element takes to come
@@ -25,14 +27,15 @@ const (
 // A large make zeroes on one core, and leaves a fault to be taken for each new page. That is over
 // a tenth of a wide fit, which overwrites every element anyway.
 func allocate(n int, zeroed bool) []float64 {
-	switch {
-	case n >= largeArray:
-	case zeroed || n <= pagedArray:
+	if n < largeArray {
+		if !zeroed && n > pagedArray {
+			return uninitialized(padded(n))[:n]
+		}
 		x := make([]float64, n, padded(n))
-		prefault(x)
+		if n >= mappedArray {
+			prefault(x)
+		}
 		return x
-	default:
-		return uninitialized(padded(n))[:n]
 	}
 	x := uninitialized(padded(n))
 	parallel.Blocks(len(x), arrayPiece, memoryCost*float64(n), func(from, to int) {

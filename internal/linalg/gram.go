@@ -28,10 +28,16 @@ const (
 type blocking struct {
 	narrow int // up to narrowSide; beyond it a block has BlockRows
 	piece  int // of such a broader block, for each core that helps to fill it
+	// leastWork repays sharing the chunks out.
+	leastWork float64
 }
 
-// Where B's rows are columns in memory, it takes more of them to read at full speed.
-var byRows, byColumns = blocking{stripDepth, BlockRows / 8}, blocking{BlockRows, BlockRows / 2}
+// Where B's rows are columns in memory, it takes more of them to read at full speed. Such a B has
+// usually just been written, so that another core must first fetch its part from this one's cache.
+var (
+	byRows    = blocking{stripDepth, BlockRows / 8, parallel.Worthwhile}
+	byColumns = blocking{BlockRows, BlockRows / 2, 3 * parallel.Worthwhile}
+)
 
 // Gram returns BᵀB for a depth × side matrix B that is never held whole. Fill must write the rows
 // of B from first on into block, which has at most BlockRows rows; it is called concurrently.
@@ -40,16 +46,16 @@ func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Ma
 }
 
 func (a Arithmetic) gram(depth, side int, sizes blocking, fill func(block Matrix, first int)) Matrix {
-	return a.sumChunks(depth, side, func(sum Matrix, from, to int) { a.addGram(sum, from, to, sizes, fill) })
+	return a.sumChunks(depth, side, sizes.leastWork, func(sum Matrix, from, to int) { a.addGram(sum, from, to, sizes, fill) })
 }
 
 // sumChunks has add sum the depth in chunks, and sums the chunks in double-double if they are
 // deep, so that the rounding does not grow with the depth.
-func (a Arithmetic) sumChunks(depth, side int, add func(sum Matrix, from, to int)) Matrix {
+func (a Arithmetic) sumChunks(depth, side int, leastWork float64, add func(sum Matrix, from, to int)) Matrix {
 	total := a.Matrix(side, side)
 	work := total.cost(float64(depth) * float64(side+fillCost) * float64(side+fillCost) / 2)
 	chunks := 1 + (depth-1)/maxChunkDepth
-	if side <= broadSide && work >= parallel.Worthwhile {
+	if side <= broadSide && work >= leastWork {
 		// An even number keeps cores level.
 		chunks = max(chunks+chunks%2, min(sharedChunks, depth/max(minChunkDepth, foldDepth*side))&^1)
 	}

@@ -44,7 +44,7 @@ func NewFull(cov mat.Symmetric) Cov {
 		return Cov{Err: err}
 	}
 	variances, given := precise.Diagonal(sigma), linalg.Float64.Clone(sigma)
-	if r, condition := factor(precise.CloneUpper(sigma)); condition <= mostCondition {
+	if r, condition := factor(sigma); condition <= mostCondition {
 		r.ClearLower()
 		root := &Triangle{L: precise.Transposed(r.Matrix), Condition: condition, Given: given}
 		for k := range sigma.Rows {
@@ -52,7 +52,7 @@ func NewFull(cov mat.Symmetric) Cov {
 		}
 		return Cov{Kind: Dense, Scale: 1, Variances: variances, Triangle: root}
 	}
-	root, err := factorPivoted(sigma, variances, rankTolerance, nil)
+	root, err := factorPivoted(precise.Clone(given), variances, rankTolerance, nil)
 	if err != nil {
 		return Cov{Err: err}
 	}
