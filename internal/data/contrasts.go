@@ -22,10 +22,6 @@ type Contrasts struct {
 	Sparse *sparse.Matrix
 }
 
-// A copy of up to cachedElements, 2 MB, stays in the cache until it is multiplied, and is made on one
-// core. That leaves another to finish any collection that its allocation has set off.
-const cachedElements = 1 << 18
-
 // Contrasts makes the one copy of x that a wide fit holds. If withGram is true, it multiplies each
 // part while that is in the cache.
 func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrasts, error) {
@@ -68,18 +64,16 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 		to := from + panel.Cols
 		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
 	}
-	const panel = 1024 // columns, whose running means stay in the first-level cache
-	cached, work := !a.Precise() && c.H.Rows*p < cachedElements, 32*float64(c.H.Rows)*float64(p)
-	if cached {
-		work = 0
-	}
 	switch {
 	case r.X.makesWholeRows():
 		fill(c.H, 0)
-	case withGram && !cached:
+	case withGram:
 		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, fill)
 	default:
-		parallel.Blocks(p, panel, work, func(from, to int) { fill(c.H.View(0, from, c.H.Rows, to-from), from) })
+		const panel = 1024 // columns, whose running means stay in the first-level cache
+		parallel.Blocks(p, panel, 32*float64(c.H.Rows)*float64(p), func(from, to int) {
+			fill(c.H.View(0, from, c.H.Rows, to-from), from)
+		})
 	}
 	for j := range p {
 		c.Mean.Set(j, mean.At(j).Add(origin.At(j)))

@@ -32,8 +32,8 @@ type blocking struct {
 	leastWork float64
 }
 
-// Where B's rows are columns in memory, it takes more of them to read at full speed. Such a B has
-// usually just been written, so that another core must first fetch its part from this one's cache.
+// Where B's rows are columns in memory, it takes more of them to read at full speed. Such a B is a
+// new copy, whose pages cost more to move between cores than a small product does.
 var (
 	byRows    = blocking{stripDepth, BlockRows / 8, parallel.Worthwhile}
 	byColumns = blocking{BlockRows, BlockRows / 2, 3 * parallel.Worthwhile}
@@ -56,8 +56,12 @@ func (a Arithmetic) sumChunks(depth, side int, leastWork float64, add func(sum M
 	work := total.cost(float64(depth) * float64(side+fillCost) * float64(side+fillCost) / 2)
 	chunks := 1 + (depth-1)/maxChunkDepth
 	if side <= broadSide && work >= leastWork {
+		least := max(minChunkDepth, foldDepth*side)
+		if !a.precise && chunks == 1 && side <= narrowSide {
+			least /= 2 // the fold is in float64, and in the cache
+		}
 		// An even number keeps cores level.
-		chunks = max(chunks+chunks%2, min(sharedChunks, depth/max(minChunkDepth, foldDepth*side))&^1)
+		chunks = max(chunks+chunks%2, min(sharedChunks, depth/least)&^1)
 	}
 	if chunks <= 1 || depth < foldDepth*side {
 		add(total, 0, depth)
