@@ -61,7 +61,7 @@ func (a Arithmetic) sumChunks(depth, side int, leastWork float64, add func(sum M
 			least /= 2 // the fold is in float64, and in the cache
 		}
 		// An even number keeps cores level.
-		chunks = max(chunks+chunks%2, min(sharedChunks, depth/least)&^1)
+		chunks = max(chunks+chunks%2, min(sharedChunks, depth/least+1)&^1)
 	}
 	if chunks <= 1 || depth < foldDepth*side {
 		add(total, 0, depth)
