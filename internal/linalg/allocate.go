@@ -13,8 +13,6 @@ const (
 	largeArray = 1 << 20
 	// An array of over pagedArray elements, 32 kB, starts on a page.
 	pagedArray = 1 << 12
-	// One of mappedArray, 512 kB, repays asking whether its pages are mapped.
-	mappedArray = 1 << 16
 	// arrayPiece is how many of them one core prepares at a time.
 	arrayPiece = 1 << 17
 	// memoryCost is about how many multiply-adds fit in the time that an element takes to come
@@ -31,11 +29,7 @@ func allocate(n int, zeroed bool) []float64 {
 		if !zeroed && n > pagedArray {
 			return uninitialized(padded(n))[:n]
 		}
-		x := make([]float64, n, padded(n))
-		if n >= mappedArray {
-			prefault(x)
-		}
-		return x
+		return make([]float64, n, padded(n))
 	}
 	x := uninitialized(padded(n))
 	parallel.Blocks(len(x), arrayPiece, memoryCost*float64(n), func(from, to int) {

@@ -53,6 +53,9 @@ func (a Arithmetic) gram(depth, side int, sizes blocking, fill func(block Matrix
 // deep, so that the rounding does not grow with the depth.
 func (a Arithmetic) sumChunks(depth, side int, leastWork float64, add func(sum Matrix, from, to int)) Matrix {
 	total := a.Matrix(side, side)
+	if side > narrowSide && len(total.Hi) < largeArray { // a larger one is mapped already
+		prefault(total.Hi)
+	}
 	work := total.cost(float64(depth) * float64(side+fillCost) * float64(side+fillCost) / 2)
 	chunks := 1 + (depth-1)/maxChunkDepth
 	if side <= broadSide && work >= leastWork {
