@@ -69,15 +69,19 @@ func (a Arithmetic) Matrix(rows, cols int) Matrix {
 // Unset returns a matrix whose elements may be anything, for a caller that writes every one before
 // it is read. The padding is zero.
 func (a Arithmetic) Unset(rows, cols int) Matrix {
-	stride := strideFor(cols)
-	if a.precise || a.store != nil {
+	if a.store != nil {
 		return a.Matrix(rows, cols)
 	}
-	m := Matrix{Rows: rows, Cols: cols, Stride: stride, Hi: allocate(padded(rows)*stride, false)}
-	for i := range rows {
-		clear(m.Hi[i*stride+cols : (i+1)*stride])
+	m := Matrix{Rows: rows, Cols: cols, Stride: strideFor(cols)}
+	n := padded(rows) * m.Stride
+	if a.precise {
+		m.gap = max(block, n)
 	}
-	clear(m.Hi[rows*stride:])
+	m.Hi = allocate(n+m.gap, false)[:n]
+	for i := range rows {
+		m.span(i*m.Stride+cols, m.Stride-cols).Clear()
+	}
+	m.from(rows * m.Stride).Clear()
 	return m
 }
 

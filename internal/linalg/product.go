@@ -56,7 +56,11 @@ func (m Matrix) AddTProduct(sign float64, a, b Matrix) {
 // Combination returns Zᵀx, using every core. Unlike AddTProduct on a vector, it allocates.
 func (a Arithmetic) Combination(z Matrix, x Vector) Vector {
 	v := a.Vector(z.Cols)
-	parallel.Blocks(z.Cols, combinationCols, memoryCost*float64(z.Rows)*float64(z.Cols), func(from, to int) {
+	cols, cost := combinationCols, float64(memoryCost)
+	if a.precise { // which waits on arithmetic, and not on memory
+		cols, cost = cols/preciseCost, 2*cost
+	}
+	parallel.Blocks(z.Cols, cols, cost*float64(z.Rows)*float64(z.Cols), func(from, to int) {
 		v.Slice(from, to).addCombination(1, z.View(0, from, z.Rows, to-from), x)
 	})
 	return v

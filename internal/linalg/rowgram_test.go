@@ -66,18 +66,21 @@ func TestContrastsKeepTheScatterAboutTheMean(t *testing.T) {
 
 func TestLargeMatricesIgnoreWhatTheirMemoryHeld(t *testing.T) {
 	const cols = 4001
-	for _, rows := range []int{301, 301, 301, 301, 13, 13, 13, 13} {
-		runtime.GC() // frees the last round's memory for this one
-		zeroed, unset := Float64.Matrix(rows, cols), Float64.Unset(rows, cols)
-		for i := range rows {
-			unset.Row(i).Clear()
-		}
-		for _, m := range []Matrix{zeroed, unset} {
-			if at := slices.IndexFunc(m.Hi, func(x float64) bool { return x != 0 }); at >= 0 {
-				t.Fatalf("element %d is %g", at, m.Hi[at])
+	for _, a := range []Arithmetic{Float64, DoubleDouble} {
+		for _, rows := range []int{301, 301, 301, 13, 13, 13} {
+			runtime.GC() // frees the last round's memory for this one
+			zeroed, unset := a.Matrix(rows, cols), a.Unset(rows, cols)
+			for i := range rows {
+				unset.Row(i).Clear()
 			}
-			for i := range m.Hi {
-				m.Hi[i] = 1
+			for _, m := range []Matrix{zeroed, unset} {
+				all := m.Hi[:len(m.Hi)+m.gap]
+				if at := slices.IndexFunc(all, func(x float64) bool { return x != 0 }); at >= 0 {
+					t.Fatalf("element %d is %g", at, all[at])
+				}
+				for i := range all {
+					all[i] = 1
+				}
 			}
 		}
 	}
