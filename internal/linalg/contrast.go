@@ -7,12 +7,7 @@ import (
 
 // Prefetch starts to bring x into the cache, and does not wait. The processor does so by itself
 // along a row, but not from a short piece of one row to that of the next.
-func Prefetch(x []float64) {
-	const longPiece = 512 // elements, which is a page
-	if len(x) < longPiece {
-		kernel.Prefetch(x)
-	}
-}
+func Prefetch(x []float64) { kernel.Prefetch(x) }
 
 // RowsAhead is how many rows before its use a piece of a row is best prefetched.
 const RowsAhead = 2

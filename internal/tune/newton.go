@@ -38,7 +38,7 @@ const (
 // search starts from the balanced one's answer.
 func (s *Search) newton(blocks []int, start fit.Ridges) outcome {
 	p := s.System.Untuned()
-	o := &objective{s, blocks, start.Extra, p.Arith.Borrow()}
+	o := &objective{*s, blocks, start.Extra, p.Arith.Borrow()}
 	defer o.memory.Release()
 	x := o.at(o.start(start), func(*point) bool { return true })
 	if x == nil {

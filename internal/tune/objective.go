@@ -14,7 +14,7 @@ import (
 // objective is the log evidence, perhaps balanced, as a function of t, the logarithm of each
 // block's variance over σ².
 type objective struct {
-	*Search
+	Search
 	blocks []int
 	extra  []fit.Extra
 	memory linalg.Arithmetic // which each evaluation reuses
@@ -180,7 +180,7 @@ func (o *objective) derivatives(x *point, balanced bool) (*mat.VecDense, *mat.Sy
 func (s *Search) Objective(extra []fit.Extra) func(t []float64) (float64, *mat.VecDense, *mat.SymDense) {
 	p := s.System.Untuned()
 	s.df = p.ResidualDF()
-	o := &objective{s, active(p), extra, p.Arith.Borrow()}
+	o := &objective{*s, active(p), extra, p.Arith.Borrow()}
 	return func(t []float64) (float64, *mat.VecDense, *mat.SymDense) {
 		x := o.at(t, func(*point) bool { return true })
 		gradient, curvature := o.derivatives(x, s.Balanced)
