@@ -82,9 +82,7 @@ func (m Matrix) addSymmetricProduct(g, b Matrix) {
 
 // shareSymmetricRows is apart so that only large jobs move to the heap.
 func (m Matrix) shareSymmetricRows(g, b Matrix, work float64) {
-	parallel.Step((g.Rows+patchRows-1)/patchRows, work, func(k int) {
-		m.addSymmetricRows(g, b, k*patchRows, min((k+1)*patchRows, g.Rows))
-	})
+	parallel.Blocks(g.Rows, patchRows, work, func(from, to int) { m.addSymmetricRows(g, b, from, to) })
 }
 
 // addSymmetricRows reads the part of those rows of G that is left of the diagonal from their columns.

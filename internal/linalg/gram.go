@@ -139,7 +139,7 @@ func (a Arithmetic) addGram(sum Matrix, from, to int, sizes blocking, fill func(
 }
 
 func fillShared(rows Matrix, first, piece int, fill func(block Matrix, first int)) {
-	parallel.Step((rows.Rows+piece-1)/piece, rows.cost(fillCost*float64(rows.Rows*rows.Cols)), func(k int) {
-		fill(rows.Band(k*piece, min((k+1)*piece, rows.Rows)), first+k*piece)
+	parallel.Blocks(rows.Rows, piece, rows.cost(fillCost*float64(rows.Rows*rows.Cols)), func(from, to int) {
+		fill(rows.View(from, 0, to-from, rows.Cols), first+from)
 	})
 }

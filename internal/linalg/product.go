@@ -148,7 +148,7 @@ func (p *product) run() {
 // spread takes the job by value, so that only large jobs move to the heap.
 func (p product) spread(work float64) {
 	across, down := (p.c.Cols+patchCols-1)/patchCols, (p.c.Rows+patchRows-1)/patchRows
-	parallel.Step(across*down, work, func(n int) { p.patch(n/across*patchRows, n%across*patchCols) })
+	parallel.For(across*down, work, func(n int) { p.patch(n/across*patchRows, n%across*patchCols) })
 }
 
 func (p *product) patch(top, left int) {

@@ -54,9 +54,7 @@ func (r Factor) inPanels(b Matrix, solve func(Factor, Matrix)) {
 
 // shareColumns is apart from inPanels so that only large jobs move to the heap.
 func (r Factor) shareColumns(b Matrix, work float64, solve func(Factor, Matrix)) {
-	parallel.Step((b.Cols+solveCols-1)/solveCols, work, func(k int) {
-		solve(r, b.View(0, k*solveCols, b.Rows, min(solveCols, b.Cols-k*solveCols)))
-	})
+	parallel.Blocks(b.Cols, solveCols, work, func(from, to int) { solve(r, b.View(0, from, b.Rows, to-from)) })
 }
 
 // solveTPanel takes one tile's height of rows at a time: it subtracts the rows already solved,

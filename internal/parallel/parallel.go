@@ -34,13 +34,7 @@ func linger(call int64) {
 
 // For runs task(0) to task(n−1), which together cost about work multiply-adds. If a task
 // panics, as a caller's matrix may, the rest are skipped and the panic resumes on the calling goroutine.
-func For(n int, work float64, task func(i int)) { share(n, work, false, task) }
-
-// Step is For, for one of many short steps in a row. Its helpers linger for the next. Elsewhere that
-// would only keep a core from the garbage collector.
-func Step(n int, work float64, task func(i int)) { share(n, work, true, task) }
-
-func share(n int, work float64, lingers bool, task func(i int)) {
+func For(n int, work float64, task func(i int)) {
 	if n < 2 || work < Worthwhile {
 		for i := range n {
 			task(i)
@@ -49,7 +43,7 @@ func share(n int, work float64, lingers bool, task func(i int)) {
 	}
 	j := &job{n: int64(n), task: task, finished: make(chan struct{})}
 	defer j.releaseAll()
-	j.recruit(lingers)
+	j.recruit()
 	j.drain()
 	// The last tasks usually end sooner than a sleeping thread could be woken.
 	for start := time.Now(); j.done.Load() < j.n && time.Since(start) < patience; {
@@ -72,7 +66,7 @@ type job struct {
 }
 
 // recruit starts a helper for each core that has none.
-func (j *job) recruit(lingers bool) {
+func (j *job) recruit() {
 	cores, count := int32(runtime.GOMAXPROCS(0)), int32(0)
 	for ; int64(count) < j.n-1; count++ {
 		if helpers.Add(1) >= cores {
@@ -87,9 +81,8 @@ func (j *job) recruit(lingers bool) {
 	call := calls.Load() + 1
 	for range count {
 		go func() {
-			if j.drain(); lingers {
-				linger(call)
-			}
+			j.drain()
+			linger(call)
 		}()
 	}
 	// The scheduler holds the newest goroutine back for its creator's core, for tens of
