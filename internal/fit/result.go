@@ -23,14 +23,13 @@ type Result struct {
 	NoiseVar, DF float64 // DF is zero if the noise is known
 	Exact        bool    // the residuals are too small to measure
 
-	rounding, truncation float64  // of a dense prior's factor
-	centre               dd.Float // meanEffect, if the rows were sparse, so that predicting one is not O(p)
+	centre dd.Float // meanEffect, if the rows were sparse, so that predicting one is not O(p)
 }
 
 // NewResult is the one way to make a Result, for fits, streams and decoding alike. Whether it can
 // be trusted is for Check to say.
-func NewResult(f Factor, y data.Response, s Solution) Result {
-	r := Result{Problem: f.Base().Problem, Form: f, Response: y, Solution: s, Intercept: y.Mean}
+func NewResult(f Factor, y data.Response, s Solution) (r Result) {
+	r.Problem, r.Form, r.Response, r.Solution, r.Intercept = f.Base().Problem, f, y, s, y.Mean
 	rss := max(s.PenalizedRSS.Hi, 0)
 	if r.Exact = r.fitsExactly(); r.Exact {
 		// The noise is as small as can be told, but never zero, so that every result stays finite.
@@ -44,8 +43,10 @@ func NewResult(f Factor, y data.Response, s Solution) Result {
 	if f.Shortcuts() != nil {
 		r.centre = r.meanEffect()
 	}
-	r.rounding, r.truncation = r.L.Errors(r.Arith, r.Totals.Squares, r.Ridge.Hi)
-	r.Errors.Mean += r.rounding * math.Sqrt(rss) / accuracy.ShortSum
+	if r.L.Mixes() {
+		rounding, _ := r.L.Errors(r.Arith, r.Totals.Squares, r.Ridge.Hi)
+		r.Errors.Mean += rounding * math.Sqrt(rss) / accuracy.ShortSum
+	}
 	return r
 }
 
@@ -125,9 +126,12 @@ func (r *Result) Check() accuracy.Flaw {
 	if !r.Finite() {
 		return accuracy.OutOfRange
 	}
-	pull := min(mostPull, math.Sqrt(1+accuracy.Ratio(r.PenalizedRSS.Hi, r.NoiseVar*float64(r.Features()))))
-	if r.rounding > accuracy.Tolerance || r.truncation*pull > accuracy.Promise/2 {
-		return accuracy.RoughPrior
+	if r.L.Mixes() {
+		rounding, truncation := r.L.Errors(r.Arith, r.Totals.Squares, r.Ridge.Hi)
+		pull := min(mostPull, math.Sqrt(1+accuracy.Ratio(r.PenalizedRSS.Hi, r.NoiseVar*float64(r.Features()))))
+		if rounding > accuracy.Tolerance || truncation*pull > accuracy.Promise/2 {
+			return accuracy.RoughPrior
+		}
 	}
 	t := &r.Totals
 	report := accuracy.Report{Estimate: r.Errors, NoiseVar: r.NoiseVar, DF: r.DF, Rows: t.Count, Exact: r.Exact, LogEvidence: r.LogEvidence}
