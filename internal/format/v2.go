@@ -93,8 +93,7 @@ func (p *Posterior) v2(c *wire.Codec) {
 	}
 	c.Pair(&p.Weight)
 	c.Vector(&p.Mean, linalg.DoubleDouble, n+1)
-	c.Sizes(&p.Squares, n+1)
-	c.Sizes(&p.Roundoff, n+1)
+	c.TwoSizes(&p.Squares, &p.Roundoff, n+1)
 	c.Pair(&p.Ridge)
 	c.Pair(&p.PenalizedRSS)
 	a := p.Arithmetic()

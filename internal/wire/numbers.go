@@ -11,7 +11,8 @@ func load(v []float64, bytes []byte) (carries uint64) {
 	for ; i+1 < len(v); i += 2 {
 		from := bytes[8*i : 8*i+16 : 8*i+16]
 		a, b := order.Uint64(from), order.Uint64(from[8:])
-		v[i], v[i+1], carries = math.Float64frombits(a), math.Float64frombits(b), carries|carry(a)|carry(b)
+		to := v[i : i+2 : i+2]
+		to[0], to[1], carries = math.Float64frombits(a), math.Float64frombits(b), carries|carry(a)|carry(b)
 	}
 	if i < len(v) {
 		a := order.Uint64(bytes[8*i:])

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
@@ -22,6 +23,7 @@ const (
 
 var (
 	order    = binary.LittleEndian
+	readers  = sync.Pool{New: func() any { return new(Codec) }}
 	checksum = crc32.MakeTable(crc32.Castagnoli)
 )
 
@@ -64,7 +66,12 @@ func Decode(tag string, data []byte, layouts ...func(*Codec)) error {
 	case order.Uint32(data[end:]) != crc32.Checksum(data[:end], checksum):
 		return fault.New(fault.ErrEncoding, "the checksum is wrong; the data are truncated or damaged")
 	}
-	c := &Codec{Reading: true, buffer: data[headerSize:end]}
+	c := readers.Get().(*Codec)
+	defer func() {
+		*c = Codec{}
+		readers.Put(c)
+	}()
+	c.Reading, c.buffer = true, data[headerSize:end]
 	layouts[order.Uint32(data[4:])-1](c)
 	c.Require(c.at == len(c.buffer), "length")
 	return c.err
@@ -213,6 +220,16 @@ func (c *Codec) Floats(v *[]float64, n int) {
 func (c *Codec) Sizes(v *[]float64, n int) {
 	c.Floats(v, n)
 	c.Require(c.sizing() || !slices.ContainsFunc(*v, func(x float64) bool { return x < 0 }), "sign of a size")
+}
+
+// TwoSizes is Sizes for each in turn, in one allocation.
+func (c *Codec) TwoSizes(first, second *[]float64, n int) {
+	if !c.Reading {
+		c.Sizes(first, n)
+		c.Sizes(second, n)
+	} else if c.Sizes(first, 2*n); c.OK() {
+		*first, *second = (*first)[:n:n], (*first)[n:]
+	}
 }
 
 // Vector codes n numbers: the high parts, and then in double-double the low parts.
