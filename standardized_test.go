@@ -29,7 +29,7 @@ func divisorsByEveryRoute(t *testing.T, x *mat.Dense, centred bool) map[string]v
 	wide.Form = WoodburyForm
 	divisors := map[string]vec{}
 	for route, post := range map[string]*Posterior{
-		"rows": must(m.Fit(x, y, nil)), "Woodbury": must(wide.Fit(x, y, nil)), "serial": must(withNoise(m, Serial(0.5)).Fit(x, y, nil)),
+		"rows": must(m.Fit(x, y, nil)), "Woodbury": must(wide.Fit(mat.DenseCopyOf(x.T()).T(), y, nil)), "serial": must(withNoise(m, Serial(0.5)).Fit(x, y, nil)),
 		"Add": must(m.FitSummary(&rows)), "AddRows": must(m.FitSummary(&batch)),
 		"sparse":          must(m.Fit(sparse, slices.Concat(y, padding), slices.Concat(ones, padding))),
 		"sparse Woodbury": must(wide.Fit(sparse, slices.Concat(y, padding), slices.Concat(ones, padding))),
@@ -146,6 +146,16 @@ func TestNoMemberOfABasisIsMagnified(t *testing.T) {
 					t.Errorf("%s, %s, intercept %v: column %d has the divisor %v", name, route, centred, floats.MinIdx(divisors), least)
 				}
 			}
+		}
+	}
+}
+
+func TestFarBumpsAreNotMagnifiedWhenTheDataSpanOnlyTwo(t *testing.T) {
+	rng, bumps := seeded(9), basis.Radial(column(floats.Span(make(vec, 15), 0, 10)...), 0.7)
+	x := fill(100, func(int) float64 { return 1.3 * rng.Float64() })
+	for route, divisors := range divisorsByEveryRoute(t, must(bumps.Matrix(column(x...))), true) {
+		if least := floats.Min(divisors[11:]); least < 1e-4 {
+			t.Errorf("%s: a far bump has the divisor %v", route, least)
 		}
 	}
 }

@@ -27,6 +27,10 @@ const (
 	leastTails = 2
 	// A column that rests on this many rows shows nothing of its neighbours, nor of its own scale.
 	fewRows = 3
+	// Where the data span only a bump or two, none is off. But each far one is all but a copy of a
+	// nearer, at this cosine and this much fainter. Measurements can be so too, but seldom with a
+	// mean as small as copyMean.
+	copyCosine, fainter, copyMean = 0.98, 4, 1e-9
 	// A whole set of splines sums to one in every row, so its means do to within this.
 	unityRounding = 1e-13
 	// mostCompared bounds the work, which is its square for each row.
@@ -59,7 +63,7 @@ func localColumns(s data.Spread, columns []column) (local []column, variance flo
 	isLocal := func(int) bool { return true }
 	if len(columns) <= mostCompared {
 		overlaps, families := s.Overlaps(a, indices(columns)), families(columns)
-		isLocal = func(j int) bool { return confined(j, columns, families, overlaps.Row(j).Hi, s.Count) }
+		isLocal = func(j int) bool { return confined(j, columns, families, &overlaps, s.Count) }
 	} else if !oneLargeBasis(a, s, columns) {
 		return nil, 0
 	}
@@ -94,11 +98,13 @@ func families(columns []column) []int {
 	return family
 }
 
-// confined reports whether another column of its family is off where column j is on, and not just by chance.
-func confined(j int, columns []column, families []int, overlaps []float64, rows float64) bool {
+// confined reports whether another column of its family is off where column j is on, and not just by
+// chance, or else j is a far fainter copy of another.
+func confined(j int, columns []column, families []int, all *linalg.Matrix, rows float64) bool {
+	overlaps := all.Row(j).Hi
 	few := rows <= fewRows*overlaps[j] || overlaps[j] == 0 // its overlap with itself is one over its share of the rows
 	anyFamily := columns[j].mean <= unityRounding          // no sum can tell which
-	tall, off, high, tails := columns[j].tall(), false, false, 0
+	tall, off, high, copied, tails := columns[j].tall(), false, false, false, 0
 	for k := range columns {
 		c, overlap := &columns[k], overlaps[k]
 		if k == j || families[k] != families[j] && !anyFamily || c.variance < leastVariance {
@@ -111,7 +117,10 @@ func confined(j int, columns []column, families []int, overlaps []float64, rows 
 			rise := (overlap - 1) * c.mean // of its mean, where column j is on
 			tall, high = true, high || rise > 0 && rise*rise >= c.variance
 		}
-		if tall && off && (high || tails >= leastTails || few) {
+		if own := columns[j].mean; own < copyMean && c.mean >= fainter*own && overlap > 0 {
+			copied = copied || overlap*overlap >= copyCosine*copyCosine*overlaps[j]*all.At(k, k).Hi
+		}
+		if tall && (copied || off && (high || tails >= leastTails || few)) {
 			return true
 		}
 	}
