@@ -100,13 +100,18 @@ func (r *Rows) contrast(a linalg.Arithmetic, h *Helmert, panel linalg.Matrix, fr
 		return
 	}
 	inRows, to := t.reader == nil && !t.transposed, from+panel.Cols
+	// Any other source is much faster to read whole, if no row is dropped or out of turn.
+	whole := !inRows && panel.Rows > 0 && h.Row(panel.Rows-1)-h.Row(0) == panel.Rows-1
+	if whole {
+		t.Read(panel, h.Row(0), from)
+	}
 	for i := range panel.Rows {
-		var row []float64
+		row := panel.Row(i).Hi
 		if inRows {
 			row = t.raw.Row(h.Row(i)).Hi[from:to]
 			linalg.Prefetch(t.raw.Row(h.Row(min(i+linalg.RowsAhead, panel.Rows-1))).Hi[from:to])
-		} else {
-			row = t.Read(panel.Band(i, i+1), h.Row(i), from).Hi[:panel.Cols]
+		} else if !whole {
+			t.Read(panel.Band(i, i+1), h.Row(i), from)
 		}
 		panel.SetContrast(i, row, origin, mean, squares, h.share[i], h.scale[i])
 	}
