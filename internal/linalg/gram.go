@@ -125,6 +125,8 @@ func (a Arithmetic) addGram(sum Matrix, from, to int, sizes blocking, fill func(
 	step := sizes.narrow
 	if sum.Cols > narrowSide {
 		step = BlockRows
+	} else if a.precise {
+		step = stripDepth // its rows take twice the cache
 	}
 	buffer := scratch.Matrix(min(step, to-from), sum.Cols)
 	for first := from; first < to; first += step {
