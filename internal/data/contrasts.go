@@ -64,8 +64,8 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 		to := from + panel.Cols
 		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
 	}
-	switch {
-	case r.X.makesWholeRows():
+	switch _, locked := r.X.reader.(*opaque); {
+	case r.X.makesWholeRows(), locked && !a.Precise(): // cores would only wait on each other
 		fill(c.H, 0)
 	case withGram:
 		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, fill)
