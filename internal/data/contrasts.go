@@ -65,8 +65,11 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
 	}
 	switch _, locked := r.X.reader.(*opaque); {
-	case r.X.makesWholeRows(), locked && !a.Precise(): // cores would only wait on each other
+	case r.X.makesWholeRows():
 		fill(c.H, 0)
+	case withGram && locked && !a.Precise(): // cores that read it would only wait on each other
+		fill(c.H, 0)
+		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, func(linalg.Matrix, int) {})
 	case withGram:
 		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, fill)
 	default:
