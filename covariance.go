@@ -35,13 +35,13 @@ func FromPrecision(prec mat.Symmetric) Covariance { return Covariance{prior.NewF
 // over a divisor. For a column of weighted mean m, variance s² and mean square e, that is the first
 // of these to apply:
 //
-//	constant, but for rounding                    max(1, m²)/4
+//	constant or zero, but for rounding            max(1, m²)/4
 //	an indicator, of zeros and ones               1/4, so that levels pool
 //	local, as a spline or a bump is               the largest s² in the bases
 //	any other                                     s², or e without an intercept
 //
-// A column is local if it is confined to one region of a basis of unit height: where it is on, other
-// columns are off. docs/priors.md gives the test.
+// Local columns are known by how they lie among each other. docs/priors.md gives the test, and how
+// often it errs.
 func Standardized(variance float64) Covariance {
 	return Covariance{prior.Scaled(prior.Standardized, variance)}
 }

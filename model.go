@@ -84,7 +84,7 @@ const (
 	TuneEvidence
 	// TuneRelevance starts from TuneScale, gives a feature extra variance of its own where that
 	// raises the log evidence by more than log p + 2, retunes the shared factors, and repeats.
-	// A spline or bump that the data barely touch must gain more, by the log of its magnification.
+	// It does not magnify a bump that the data barely touch to fit an outlier under its tail.
 	// [Posterior.Relevant] lists those features. Among Blocks it considers the columns of the
 	// [Standardized] ones. Under [Full] or [FromPrecision] it is TuneScale.
 	TuneRelevance

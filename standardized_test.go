@@ -49,10 +49,11 @@ func TestStandardizedSortsItsColumns(t *testing.T) {
 		{vec{6, 6, 6, 6}, 9, 9},
 		{vec{1, 0, 0, 0}, 0.25, 0.25},
 		{vec{1, 1, 1, 0}, 0.25, 0.25},
-		{vec{0.8, 0, 0, 0}, 0.12, 0.12},                  // the widest local column
-		{vec{0, 1e-9, 0, 0}, 0.12, 0.12},                 // one that the data barely touch
-		{vec{0.5, 0.5, 0.5, 0.1}, 0.03, 0.19},            // bounded, but not local
-		{vec{0.4, 0, 0, -0.04}, 0.0404 - 0.0081, 0.0404}, // it would be, but for its sign
+		{vec{0.5, 0.5, 0.5, 0.1}, 0.03, 0.19},
+		{vec{0.4, 0, 0, -0.04}, 0.0404 - 0.0081, 0.0404},
+		{vec{0.8, 0, 0.4, 0}, 0.11, 0.11}, // these three sum to one in float64, so they share the largest variance
+		{vec{0.2, 1, 0.6, 1}, 0.11, 0.11},
+		{vec{0, 0, 0, 0x1p-60}, 0.11, 0.11},
 		{vec{8, 0, 0, 0}, 12, 16},
 	}
 	x := mat.NewDense(4, len(columns), nil)
@@ -96,10 +97,27 @@ func TestConcentrationsKeepTheirOwnVarianceInAnyUnits(t *testing.T) {
 		x     *mat.Dense
 		first int
 	}{
-		"independent":      {table(100, func() vec { return concentrations(6, 0, 1) }), 0},
-		"correlated":       {table(100, func() vec { return concentrations(20, 0.8, 1) }), 0},
-		"often undetected": {table(300, func() vec { return concentrations(6, 0, 0.3) }), 0},
-		"hundreds":         {table(60, func() vec { return concentrations(300, 0.3, 1) }), 0},
+		"independent":                {table(100, func() vec { return concentrations(6, 0, 1) }), 0},
+		"correlated":                 {table(100, func() vec { return concentrations(20, 0.8, 1) }), 0},
+		"often undetected":           {table(300, func() vec { return concentrations(6, 0, 0.3) }), 0},
+		"hundreds":                   {table(60, func() vec { return concentrations(300, 0.3, 1) }), 0},
+		"few rows, often undetected": {table(30, func() vec { return concentrations(6, 0, 0.3) }), 0},
+		"split by levels": {table(60, func() vec {
+			row, level := make(vec, 8), rng.IntN(4)
+			row[level], row[4+level] = rng.Float64(), 1e-4*rng.ExpFloat64()
+			return row
+		}), 0},
+		"a mixture with traces": {table(100, func() vec {
+			row := concentrations(4, 0, 1)
+			return append(row, 1-floats.Sum(row))
+		}), 0},
+		"powers beside a share": {table(100, func() vec {
+			x := 0.1 * rng.Float64()
+			return append(fill(8, func(j int) float64 { return math.Pow(x, float64(j+1)) }), rng.Float64())
+		}), 0},
+		"correlated, beside bumps": {table(200, func() vec {
+			return append(must(basis.Radial(column(floats.Span(make(vec, 10), 0, 1)...), 0.1).Row(nil, vec{0.6 * rng.Float64()})), concentrations(5, 0.8, 1)...)
+		}), 10},
 		"beside a spline": {table(200, func() vec {
 			return append(must(spline.Row(nil, vec{0.72 * rng.Float64()})), concentrations(5, 0, 1)...)
 		}), 10},
@@ -180,6 +198,77 @@ func TestAnOutlierUnderATailDoesNotMagnifyItsBump(t *testing.T) {
 		if d := must(post.Predict(must(bumps.Row(nil, vec{at})))).Observed; math.Abs(d.Mean) > 3 || d.Scale > 3 {
 			t.Errorf("at %v the prediction is %v", at, d)
 		}
+	}
+}
+
+func TestAGrossOutlierUnderATailDoesNotEither(t *testing.T) {
+	rng, bumps := seeded(8), basis.Radial(column(append(floats.Span(make(vec, 31), -24, 6), 7.5)...), 0.5)
+	x := append(floats.Span(make(vec, 1000), -24, 6), 6.2)
+	y := fill(1001, func(i int) float64 { return math.Sin(x[i]) + 0.1*rng.NormFloat64() })
+	y[1000] += 0.9
+	if d := must(must(Default().Fit(must(bumps.Matrix(column(x...))), y, nil)).Predict(must(bumps.Row(nil, vec{7.5})))).Latent; math.Abs(d.Mean) > 5 {
+		t.Errorf("at the peak the prediction is %v", d)
+	}
+}
+
+func TestARareShareOfAMixtureCanStillStandOut(t *testing.T) {
+	rng := seeded(3)
+	x := table(200, func() vec {
+		row := fill(12, func(j int) float64 { return math.Pow(0.4, float64(j)) * rng.ExpFloat64() * float64(rng.IntN(2)) })
+		host := rng.IntN(2)
+		row[host], row[1-host] = 1, 0
+		floats.Scale(1/floats.Sum(row), row)
+		return row
+	})
+	y := fill(200, func(i int) float64 { return 3e4*x.At(i, 11) + rng.NormFloat64() })
+	if lo, hi := must(Default().Fit(x, y, nil)).Coef(11).Interval(0.99); !(lo < 3e4 && 3e4 < hi && lo > 2e4) {
+		t.Errorf("its coefficient is %v to %v", lo, hi)
+	}
+}
+
+func TestAStreamThatDriftsAlongABasisStaysOfTheResponsesSize(t *testing.T) {
+	for name, b := range map[string]basis.Basis{
+		"splines": basis.BSpline(15, 3, 0, 10), "bumps": basis.Radial(column(floats.Span(make(vec, 15), 0, 10)...), 0.7),
+	} {
+		for _, keep := range (vec{1, 0.98}) {
+			rng, stream := seeded(2), must(NewStream(Default(), 15))
+			for i := range 1400 {
+				x := max(0, float64(i)/150+0.2*rng.NormFloat64())
+				row := must(b.Row(nil, vec{x}))
+				if p, err := stream.Predict(row); i > 4 && (err != nil || math.Abs(p.Latent.Mean-math.Sin(x)) > 2) {
+					t.Fatalf("%s, keeping %v: at row %d, %v and %v", name, keep, i, p, err)
+				}
+				stream.Forget(keep)
+				ok(t, stream.Add(row, math.Sin(x)+0.1*rng.NormFloat64(), 1))
+			}
+		}
+	}
+}
+
+func TestAColumnThatIsZeroButForRoundingIsNotMagnified(t *testing.T) {
+	rng, month := seeded(4), 0.0
+	x := table(48, func() vec {
+		month++
+		a, b := math.Round(1e4*rng.Float64())/100, math.Round(1e4*rng.Float64())/100
+		sin, cos := math.Sincos(2 * math.Pi * 6 * month / 12)
+		return vec{math.Round(100*(a+b))/100 - a - b, sin, cos, a, 1e-15 * rng.NormFloat64()}
+	})
+	for route, divisors := range divisorsByEveryRoute(t, x, true) {
+		near(t, route+", a balance", divisors[0], 0.25, 1e-12)
+		near(t, route+", the sixth sine", divisors[1], 0.25, 1e-12)
+		near(t, route+", a measurement as small", divisors[4]/stat.PopVariance(mat.Col(nil, 4, x), nil), 1, 1e-9)
+	}
+}
+
+func TestRoundingThatFollowsTheResponseIsNotRelevant(t *testing.T) {
+	rng, group := seeded(5), 0
+	x := table(60, func() vec {
+		group = 1 - group
+		return vec{rng.NormFloat64(), vec{0.3, 0.30000000000000004}[group]}
+	})
+	y := fill(60, func(i int) float64 { return x.At(i, 0) + float64(3*(i%2)) + rng.NormFloat64() })
+	if d := must(must(Default().Fit(x, y, nil)).Predict(vec{0, 0.31})).Latent; math.Abs(d.Mean-1.5) > 1 {
+		t.Errorf("the prediction is %v", d)
 	}
 }
 

@@ -98,7 +98,7 @@ func (r *Rows) quickSummary(m *Moments, already float64) *Summary {
 	copy(batch.BlockRoundoff, roundoff)
 	copy(batch.DeferredRoundoff, m.Roundoff)
 	batch.Checksums.spoil()
-	for j, negative := range r.negative(linalg.Sequence(0, p)) {
+	for j, negative := range r.anyWith(negativeBit, linalg.Sequence(0, p)) {
 		if negative {
 			batch.Negatives[j] = manyNegatives
 		}

@@ -8,15 +8,21 @@ import (
 	"github.com/blr/blr/internal/linalg"
 )
 
+// PresentMean returns the mean of feature j over the rows as they now weigh.
+func (s Spread) PresentMean(j int32) float64 {
+	if s.source.summary == nil {
+		return s.Mean.Hi[j]
+	}
+	mean, _, _ := s.source.summary.column(int(j))
+	return mean.Hi
+}
+
 // Overlaps returns E[xⱼxₖ]/(E[xⱼ]E[xₖ]) for each pair of the given features, which are in order and
 // never negative. Rows count as they now weigh, and a feature that has faded away overlaps nothing.
 func (s Spread) Overlaps(a linalg.Arithmetic, columns []int32) linalg.Matrix {
 	means := a.Floats(len(columns))
 	for k, j := range columns {
-		if means[k] = s.Mean.Hi[j]; s.source.summary != nil {
-			mean, _, _ := s.source.summary.column(int(j))
-			means[k] = mean.Hi
-		}
+		means[k] = s.PresentMean(j)
 	}
 	var m linalg.Matrix
 	offset := 0.0

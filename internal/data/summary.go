@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/blr/blr/internal/accuracy"
@@ -128,6 +129,15 @@ func (s *Summary) CountedLogWeight() float64 {
 		return math.NaN()
 	}
 	return s.LogWeight
+}
+
+// unfadedWeight returns the weight of the rows with nothing forgotten, in units of the one they share.
+func (s *Summary) unfadedWeight() float64 {
+	weight := s.Weight()
+	if s.Fading.Steps > 0 {
+		weight = s.Fading.Weight
+	}
+	return weight.Hi / cmp.Or(s.RowWeight, 1)
 }
 
 // totals returns those of the features, with nothing forgotten.

@@ -176,7 +176,7 @@ func (c *Cov) Map(p int, replace func(k, from int, b Block) (Cov, error)) (_ Cov
 }
 
 // Resolve returns the covariance that c stands for on p features of the given spread, with a
-// positive scale, and the local columns in order.
+// positive scale, and the faint columns in order.
 func (c *Cov) Resolve(p int, spread data.Spread, centred bool) (resolved Cov, faint []Faint, err error) {
 	if c.Scale == 0 {
 		return NewDiagonal(1, make([]float64, p)), nil, nil

@@ -15,8 +15,6 @@ const (
 	// indicatorVariance is that of a fair coin. Every indicator is taken to have it, so that levels
 	// share one prior variance however rare they are.
 	indicatorVariance = 0.25
-	// leastVariance is the smallest that can be divided by.
-	leastVariance = 1 / accuracy.MaxSquare
 )
 
 // Constant reports whether feature j is constant, or constant but for rounding.
@@ -25,39 +23,36 @@ func Constant(s *data.Totals, j int) bool {
 	return s.Squares[j]+s.Roundoff[j] <= s.Weight.Hi*noise*noise
 }
 
-// column is the weighted mean, variance and mean square of a feature.
-type column struct {
-	index                  int32
-	mean, variance, square float64
-}
-
-func columnOf(s *data.Totals, j int) column {
-	mean, variance := s.Mean.Hi[j], s.Squares[j]/s.Weight.Hi
-	return column{int32(j), mean, variance, variance + mean*mean}
-}
-
-// indicator reports whether c, if never negative, is zeros and ones.
-func (c column) indicator() bool { return math.Abs(c.square-c.mean) <= accuracy.Promise*c.mean }
-
-func indices(columns []column) []int32 {
-	list := make([]int32, len(columns))
-	for k, c := range columns {
-		list[k] = c.index
-	}
-	return list
-}
-
-// Faint is a local column, with the logarithm of its divisor over its own variance.
+// Faint is a column whose divisor exceeds its own variance, with what it must repay in log evidence
+// to be magnified after all. That rescues a strong effect of a measurement that looks like one.
 type Faint struct {
-	Column   int32
-	LogRatio float64
+	Column    int32
+	Surcharge float64
+}
+
+// FindFaint is a binary search for column j.
+func FindFaint(list []Faint, j int32) (at int, found bool) {
+	return slices.BinarySearchFunc(list, j, func(f Faint, j int32) int { return int(f.Column - j) })
+}
+
+// One outlier under a tail could magnify a column, and throw every prediction nearer its peak. So one
+// whose variance is this far under its divisor never is, unless it may be a rare part of a mixture
+// and rests on more than a few rows.
+const faintRatio = 100
+
+func (c column) faint(divisor, rows float64) Faint {
+	ratio := divisor / max(c.variance, leastVariance)
+	if ratio >= faintRatio && (!c.share || c.restsOnFew(rows)) {
+		ratio = math.Inf(1)
+	}
+	return Faint{c.index, math.Log(ratio)}
 }
 
 // standardize returns the reciprocal of the divisor of each column in [from, to), as the doc comment
-// of blr.Standardized gives them. It appends the local columns to faint.
+// of blr.Standardized gives them. It appends to faint, in order.
 func standardize(s data.Spread, from, to int, centred bool, faint *[]Faint) ([]float64, error) {
 	variances := make([]float64, to-from)
-	var indicators, bounded, lost []column
+	var indicators, bounded, tiny, lost []column
 	for j := from; j < to; j++ {
 		c := columnOf(s.Totals, j)
 		if Constant(s.Totals, j) {
@@ -78,19 +73,36 @@ func standardize(s data.Spread, from, to int, centred bool, faint *[]Faint) ([]f
 		default:
 			return nil, lostSpread(j)
 		}
+		if c.square <= residueSize*residueSize {
+			tiny = append(tiny, c)
+		}
 		if c.indicator() {
 			indicators = append(indicators, c)
 		} else if c.square < c.mean {
 			bounded = append(bounded, c)
 		}
 	}
-	for _, c := range neverNegative(s, indicators) {
+	if !mayBeBasis(bounded) {
+		bounded = nil
+	}
+	if len(indicators)+len(bounded) > 0 {
+		negative := s.Negative(append(indices(indicators), indices(bounded)...))
+		signed := func(c column) bool { return negative[c.index] }
+		indicators, bounded = slices.DeleteFunc(indicators, signed), slices.DeleteFunc(bounded, signed)
+	}
+	for _, c := range indicators {
 		variances[int(c.index)-from] = 1 / indicatorVariance
 	}
 	local, divisor := localColumns(s, bounded)
 	for _, c := range local {
 		variances[int(c.index)-from] = 1 / divisor
-		*faint = append(*faint, Faint{c.index, math.Log(divisor / max(c.variance, leastVariance))})
+		*faint = append(*faint, c.faint(divisor, s.Count))
+	}
+	for _, c := range residues(s, tiny) {
+		if at, isLocal := FindFaint(*faint, c.index); !isLocal {
+			variances[int(c.index)-from] = 1 / indicatorVariance
+			*faint = slices.Insert(*faint, at, Faint{c.index, math.Log(indicatorVariance / c.square)})
+		}
 	}
 	for _, c := range lost {
 		if variances[int(c.index)-from] == 0 {
@@ -98,15 +110,6 @@ func standardize(s data.Spread, from, to int, centred bool, faint *[]Faint) ([]f
 		}
 	}
 	return variances, nil
-}
-
-// neverNegative deletes the columns that have been.
-func neverNegative(s data.Spread, columns []column) []column {
-	if len(columns) == 0 {
-		return nil
-	}
-	negative := s.Negative(indices(columns))
-	return slices.DeleteFunc(columns, func(c column) bool { return negative[c.index] })
 }
 
 func lostSpread(j int) error {

@@ -98,10 +98,10 @@ func (s *Search) selection(r *fit.Result, candidates []int32, among int) selecti
 			learned = min(leastLearned, r.Totals.Squares[j]*r.L.Variance(int(j))/r.Ridge.Hi)
 		}
 		out.features[k] = feature{prior: 1, shared: 1, left: left.Hi, learned: learned, mean: r.U.Hi[j] * root, price: price}
-		// A basis function that the data barely touch also pays for being magnified. Otherwise one
-		// outlier under its tail would throw every prediction nearer its peak.
-		if at, local := slices.BinarySearchFunc(r.Faint, j, func(f prior.Faint, j int32) int { return cmp.Compare(f.Column, j) }); local {
-			out.features[k].price += r.Faint[at].LogRatio
+		if at, faint := prior.FindFaint(r.Faint, j); faint {
+			out.features[k].price += r.Faint[at].Surcharge
+		} else if r.Totals.Centred && prior.Constant(&r.Totals, int(j)) {
+			out.features[k].price = math.Inf(1) // its rounding may well follow the response
 		}
 	}
 	for _, e := range r.Extra {
