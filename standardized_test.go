@@ -102,6 +102,10 @@ func TestConcentrationsKeepTheirOwnVarianceInAnyUnits(t *testing.T) {
 		"often undetected":           {table(300, func() vec { return concentrations(6, 0, 0.3) }), 0},
 		"hundreds":                   {table(60, func() vec { return concentrations(300, 0.3, 1) }), 0},
 		"few rows, often undetected": {table(30, func() vec { return concentrations(6, 0, 0.3) }), 0},
+		"a spectrum": {table(60, func() vec {
+			baseline, band := 0.03+0.005*rng.NormFloat64(), 0.8+0.01*rng.NormFloat64()
+			return fill(80, func(j int) float64 { return baseline + band*math.Exp(-math.Pow(float64(j-60)/12, 2)) })
+		}), 0},
 		"split by levels": {table(60, func() vec {
 			row, level := make(vec, 8), rng.IntN(4)
 			row[level], row[4+level] = rng.Float64(), 1e-4*rng.ExpFloat64()

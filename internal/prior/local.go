@@ -8,6 +8,7 @@ package prior
 // others are tied to those that do.
 
 import (
+	"math"
 	"slices"
 
 	"github.com/blr/blr/internal/data"
@@ -18,6 +19,8 @@ import (
 const (
 	// A whole set of splines sums to one in every row, so its means do to within this.
 	unityRounding = 1e-13
+	// The variances of near-infrared spectra span a few thousand times.
+	spectrumRange = 1e4
 	// mostCompared bounds the work, which is its square for each row.
 	mostCompared = 256
 	// Of more columns than that, these runs speak for all. A run holds cubic splines that do not
@@ -94,11 +97,24 @@ func sample(columns []column) (some []column) {
 	return some
 }
 
+// spectrum reports whether no column is skewed, or far below the rest in variance. The wavelengths of
+// a spectrum show the signs of a wide basis, but none is barely touched.
+func spectrum(columns []column) bool {
+	least, most := math.Inf(1), 0.0
+	for _, c := range columns {
+		least, most = min(least, c.variance), max(most, c.variance)
+	}
+	return most < spectrumRange*least && !slices.ContainsFunc(columns, column.skewed)
+}
+
 // members returns the columns that are part of a basis.
 func members(a linalg.Arithmetic, s data.Spread, columns []column) []column {
 	c := compare(a, s, sample(columns))
 	found := c.basis()
-	if len(columns) <= mostCompared || len(found) == 0 {
+	if spectrum(found) {
+		return nil
+	}
+	if len(columns) <= mostCompared {
 		return found
 	}
 	// The majority of the sample decides, for the skewed columns and for the others.
