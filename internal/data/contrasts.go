@@ -74,7 +74,7 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, fill)
 	default:
 		const panel = 1024 // columns, whose running means stay in the first-level cache
-		parallel.Blocks(p, panel, 32*float64(c.H.Rows)*float64(p), func(from, to int) {
+		parallel.Blocks(p, panel, 32.0/linalg.CopyCost*float64(c.H.Rows)*float64(p), func(from, to int) {
 			fill(c.H.View(0, from, c.H.Rows, to-from), from)
 		})
 	}

@@ -27,7 +27,7 @@ func (r *Rows) Sweep(a linalg.Arithmetic, centre linalg.Vector, width int, visit
 	}
 	total := precise.Vector(width)
 	work := float64(r.X.Rows) * (16*float64(r.X.Cols+1) + float64(width)) // mostly bound by memory
-	parallel.Reduce(r.X.Rows, foldBlocks*step, work, part, func(sum linalg.Vector) { total.Add(dd.Of(1), sum) })
+	parallel.Reduce(r.X.Rows, foldBlocks*step, work, parallel.Linger, part, func(sum linalg.Vector) { total.Add(dd.Of(1), sum) })
 	return total
 }
 

@@ -20,7 +20,7 @@ import (
 // The mean matters when rows are sorted by a group that the model has.
 func (c *Check) Autocorrelation() float64 {
 	var all pairSums
-	parallel.Reduce(len(c.Leverage), rowsPerTask, 256*float64(len(c.Leverage)), c.sumPairs, func(part pairSums) {
+	parallel.Reduce(len(c.Leverage), rowsPerTask, 256*float64(len(c.Leverage)), parallel.Linger, c.sumPairs, func(part pairSums) {
 		all = pairSums{all.products + part.products, all.squares + part.squares, all.df + part.df, all.variance + part.variance, all.bound + part.bound, all.boundSquares + part.boundSquares}
 	})
 	if c.result.Exact || !(all.squares > 0 && all.variance > 0) {

@@ -31,7 +31,7 @@ func (c *Check) Scores() Scores {
 	}
 	type sums struct{ weight, squares, spread, logDensity, largest float64 }
 	var all sums
-	parallel.Reduce(n, rowsPerTask, 500*float64(n), func(from, to int) sums {
+	parallel.Reduce(n, rowsPerTask, 500*float64(n), parallel.Linger, func(from, to int) sums {
 		var weight, squares, spread, logDensity, largest float64
 		var logScales dd.LogSum
 		for i := from; i < to; i++ {

@@ -12,7 +12,7 @@ func TestNothingPastASliceIsTouched(t *testing.T) {
 	if os.Getenv("BLR_WANT_KERNEL") == "AVX2" {
 		t.Skip("QEMU faults on the lanes that a masked load leaves out, which a processor does not")
 	}
-	const slots, room = 8, 1 << 18
+	const slots, room = 16, 1 << 18
 	page := os.Getpagesize()
 	memory, err := syscall.Mmap(-1, 0, slots*(room+page), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err != nil {

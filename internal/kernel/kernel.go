@@ -29,6 +29,7 @@ type set struct {
 
 	tileDD     func(depth, width int, sign float64, aHi, aLo []float64, aRow, aStep int, bHi, bLo []float64, bStep int, cHi, cLo []float64, cRow int)
 	dotDD      func(xHi, xLo, yHi, yLo []float64) (hi, lo float64)
+	contrastDD func(dstHi, dstLo, src, originHi, originLo, meanHi, meanLo, squaresHi, squaresLo []float64, shareHi, shareLo, scaleHi, scaleLo float64)
 	scaleAddDD func(zHi, zLo []float64, keep, xHi, xLo float64, yHi, yLo []float64)
 	mulAddDD   func(zHi, zLo []float64, keep float64, xHi, xLo, yHi, yLo []float64)
 }
@@ -161,6 +162,12 @@ func DotDD(xHi, xLo, yHi, yLo []float64) dd.Float {
 	n := len(xHi)
 	hi, lo := active.dotDD(xHi, xLo[:n], yHi[:n], yLo[:n])
 	return dd.Float{Hi: hi, Lo: lo}
+}
+
+// ContrastDD is Contrast in double-double, of a float64 source.
+func ContrastDD(dstHi, dstLo, src, originHi, originLo, meanHi, meanLo, squaresHi, squaresLo []float64, share, scale dd.Float) {
+	n := len(dstHi)
+	active.contrastDD(dstHi, dstLo[:n], src[:n], originHi[:n], originLo[:n], meanHi[:n], meanLo[:n], squaresHi[:n], squaresLo[:n], share.Hi, share.Lo, scale.Hi, scale.Lo)
 }
 
 // ScaleAddDD is ScaleAdd in double-double.

@@ -1574,6 +1574,287 @@ l80:
 	MOVSD     X1, lo+104(FP)
 	RET
 
+// func contrastDDAVX2(dstHi []float64, dstLo []float64, src []float64, originHi []float64, originLo []float64, meanHi []float64, meanLo []float64, squaresHi []float64, squaresLo []float64, shareHi float64, shareLo float64, scaleHi float64, scaleLo float64)
+// Requires: AVX, FMA3
+TEXT ·contrastDDAVX2(SB), NOSPLIT, $0-248
+	MOVQ         dstHi_base+0(FP), AX
+	MOVQ         dstLo_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         originHi_base+72(FP), BX
+	MOVQ         originLo_base+96(FP), SI
+	MOVQ         meanHi_base+120(FP), DI
+	MOVQ         meanLo_base+144(FP), R8
+	MOVQ         squaresHi_base+168(FP), R9
+	MOVQ         squaresLo_base+192(FP), R10
+	VBROADCASTSD shareHi+216(FP), Y0
+	VBROADCASTSD shareLo+224(FP), Y1
+	VBROADCASTSD scaleHi+232(FP), Y2
+	VBROADCASTSD scaleLo+240(FP), Y3
+	MOVQ         dstHi_len+8(FP), R11
+	MOVQ         R11, R12
+	XORQ         R11, R11
+	CMPQ         R12, $0x04
+	JL           l82
+
+l81:
+	VMOVUPD     (DX)(R11*8), Y4
+	VXORPD      Y5, Y5, Y5
+	VXORPD      Y6, Y6, Y6
+	VXORPD      Y7, Y7, Y7
+	VMOVUPD     (BX)(R11*8), Y8
+	VSUBPD      Y8, Y6, Y6
+	VMOVUPD     (SI)(R11*8), Y8
+	VSUBPD      Y8, Y7, Y7
+	VADDPD      Y6, Y4, Y8
+	VSUBPD      Y4, Y8, Y9
+	VSUBPD      Y9, Y6, Y6
+	VSUBPD      Y9, Y8, Y9
+	VSUBPD      Y9, Y4, Y9
+	VADDPD      Y9, Y6, Y6
+	VMOVAPD     Y8, Y4
+	VADDPD      Y6, Y7, Y7
+	VADDPD      Y7, Y5, Y5
+	VADDPD      Y5, Y4, Y6
+	VSUBPD      Y4, Y6, Y7
+	VSUBPD      Y7, Y5, Y5
+	VSUBPD      Y7, Y6, Y7
+	VSUBPD      Y7, Y4, Y7
+	VADDPD      Y7, Y5, Y5
+	VMOVAPD     Y6, Y4
+	VXORPD      Y6, Y6, Y6
+	VXORPD      Y7, Y7, Y7
+	VMOVUPD     (DI)(R11*8), Y8
+	VSUBPD      Y8, Y6, Y6
+	VMOVUPD     (R8)(R11*8), Y8
+	VSUBPD      Y8, Y7, Y7
+	VADDPD      Y6, Y4, Y8
+	VSUBPD      Y4, Y8, Y9
+	VSUBPD      Y9, Y6, Y6
+	VSUBPD      Y9, Y8, Y9
+	VSUBPD      Y9, Y4, Y9
+	VADDPD      Y9, Y6, Y6
+	VMOVAPD     Y8, Y4
+	VADDPD      Y6, Y7, Y7
+	VADDPD      Y7, Y5, Y5
+	VADDPD      Y5, Y4, Y6
+	VSUBPD      Y4, Y6, Y7
+	VSUBPD      Y7, Y5, Y5
+	VSUBPD      Y7, Y6, Y7
+	VSUBPD      Y7, Y4, Y7
+	VADDPD      Y7, Y5, Y5
+	VMOVAPD     Y6, Y4
+	VMOVUPD     (DI)(R11*8), Y6
+	VMOVUPD     (R8)(R11*8), Y7
+	VMULPD      Y0, Y4, Y8
+	VMOVAPD     Y8, Y9
+	VFMSUB231PD Y0, Y4, Y9
+	VFMADD231PD Y0, Y5, Y9
+	VFMADD231PD Y1, Y4, Y9
+	VADDPD      Y8, Y6, Y10
+	VSUBPD      Y6, Y10, Y11
+	VSUBPD      Y11, Y8, Y8
+	VSUBPD      Y11, Y10, Y11
+	VSUBPD      Y11, Y6, Y11
+	VADDPD      Y11, Y8, Y8
+	VMOVAPD     Y10, Y6
+	VADDPD      Y8, Y9, Y9
+	VADDPD      Y9, Y7, Y7
+	VADDPD      Y7, Y6, Y8
+	VSUBPD      Y6, Y8, Y9
+	VSUBPD      Y9, Y7, Y7
+	VSUBPD      Y9, Y8, Y9
+	VSUBPD      Y9, Y6, Y9
+	VADDPD      Y9, Y7, Y7
+	VMOVAPD     Y8, Y6
+	VMOVUPD     Y6, (DI)(R11*8)
+	VMOVUPD     Y7, (R8)(R11*8)
+	VXORPD      Y6, Y6, Y6
+	VXORPD      Y7, Y7, Y7
+	VMULPD      Y2, Y4, Y8
+	VMOVAPD     Y8, Y9
+	VFMSUB231PD Y2, Y4, Y9
+	VFMADD231PD Y2, Y5, Y9
+	VFMADD231PD Y3, Y4, Y9
+	VADDPD      Y8, Y6, Y4
+	VSUBPD      Y6, Y4, Y5
+	VSUBPD      Y5, Y8, Y8
+	VSUBPD      Y5, Y4, Y5
+	VSUBPD      Y5, Y6, Y5
+	VADDPD      Y5, Y8, Y8
+	VMOVAPD     Y4, Y6
+	VADDPD      Y8, Y9, Y9
+	VADDPD      Y9, Y7, Y7
+	VADDPD      Y7, Y6, Y4
+	VSUBPD      Y6, Y4, Y5
+	VSUBPD      Y5, Y7, Y7
+	VSUBPD      Y5, Y4, Y5
+	VSUBPD      Y5, Y6, Y5
+	VADDPD      Y5, Y7, Y7
+	VMOVAPD     Y4, Y6
+	VMOVUPD     Y6, (AX)(R11*8)
+	VMOVUPD     Y7, (CX)(R11*8)
+	VMOVUPD     (R9)(R11*8), Y4
+	VMOVUPD     (R10)(R11*8), Y5
+	VMULPD      Y6, Y6, Y8
+	VMOVAPD     Y8, Y9
+	VFMSUB231PD Y6, Y6, Y9
+	VFMADD231PD Y6, Y7, Y9
+	VFMADD231PD Y7, Y6, Y9
+	VADDPD      Y8, Y4, Y6
+	VSUBPD      Y4, Y6, Y7
+	VSUBPD      Y7, Y8, Y8
+	VSUBPD      Y7, Y6, Y7
+	VSUBPD      Y7, Y4, Y7
+	VADDPD      Y7, Y8, Y8
+	VMOVAPD     Y6, Y4
+	VADDPD      Y8, Y9, Y9
+	VADDPD      Y9, Y5, Y5
+	VADDPD      Y5, Y4, Y6
+	VSUBPD      Y4, Y6, Y7
+	VSUBPD      Y7, Y5, Y5
+	VSUBPD      Y7, Y6, Y7
+	VSUBPD      Y7, Y4, Y7
+	VADDPD      Y7, Y5, Y5
+	VMOVAPD     Y6, Y4
+	VMOVUPD     Y4, (R9)(R11*8)
+	VMOVUPD     Y5, (R10)(R11*8)
+	ADDQ        $0x04, R11
+	SUBQ        $0x04, R12
+	CMPQ        R12, $0x04
+	JGE         l81
+
+l82:
+	TESTQ       R12, R12
+	JZ          l83
+	LEAQ        masks<>+0(SB), R13
+	NEGQ        R12
+	VMOVUPD     32(R13)(R12*8), Y4
+	VMASKMOVPD  (DX)(R11*8), Y4, Y5
+	VXORPD      Y6, Y6, Y6
+	VXORPD      Y7, Y7, Y7
+	VXORPD      Y8, Y8, Y8
+	VMASKMOVPD  (BX)(R11*8), Y4, Y9
+	VSUBPD      Y9, Y7, Y7
+	VMASKMOVPD  (SI)(R11*8), Y4, Y9
+	VSUBPD      Y9, Y8, Y8
+	VADDPD      Y7, Y5, Y9
+	VSUBPD      Y5, Y9, Y10
+	VSUBPD      Y10, Y7, Y7
+	VSUBPD      Y10, Y9, Y10
+	VSUBPD      Y10, Y5, Y10
+	VADDPD      Y10, Y7, Y7
+	VMOVAPD     Y9, Y5
+	VADDPD      Y7, Y8, Y8
+	VADDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y5, Y7
+	VSUBPD      Y5, Y7, Y8
+	VSUBPD      Y8, Y6, Y6
+	VSUBPD      Y8, Y7, Y8
+	VSUBPD      Y8, Y5, Y8
+	VADDPD      Y8, Y6, Y6
+	VMOVAPD     Y7, Y5
+	VXORPD      Y7, Y7, Y7
+	VXORPD      Y8, Y8, Y8
+	VMASKMOVPD  (DI)(R11*8), Y4, Y9
+	VSUBPD      Y9, Y7, Y7
+	VMASKMOVPD  (R8)(R11*8), Y4, Y9
+	VSUBPD      Y9, Y8, Y8
+	VADDPD      Y7, Y5, Y9
+	VSUBPD      Y5, Y9, Y10
+	VSUBPD      Y10, Y7, Y7
+	VSUBPD      Y10, Y9, Y10
+	VSUBPD      Y10, Y5, Y10
+	VADDPD      Y10, Y7, Y7
+	VMOVAPD     Y9, Y5
+	VADDPD      Y7, Y8, Y8
+	VADDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y5, Y7
+	VSUBPD      Y5, Y7, Y8
+	VSUBPD      Y8, Y6, Y6
+	VSUBPD      Y8, Y7, Y8
+	VSUBPD      Y8, Y5, Y8
+	VADDPD      Y8, Y6, Y6
+	VMOVAPD     Y7, Y5
+	VMASKMOVPD  (DI)(R11*8), Y4, Y7
+	VMASKMOVPD  (R8)(R11*8), Y4, Y8
+	VMULPD      Y0, Y5, Y9
+	VMOVAPD     Y9, Y10
+	VFMSUB231PD Y0, Y5, Y10
+	VFMADD231PD Y0, Y6, Y10
+	VFMADD231PD Y1, Y5, Y10
+	VADDPD      Y9, Y7, Y0
+	VSUBPD      Y7, Y0, Y1
+	VSUBPD      Y1, Y9, Y9
+	VSUBPD      Y1, Y0, Y1
+	VSUBPD      Y1, Y7, Y1
+	VADDPD      Y1, Y9, Y9
+	VMOVAPD     Y0, Y7
+	VADDPD      Y9, Y10, Y10
+	VADDPD      Y10, Y8, Y8
+	VADDPD      Y8, Y7, Y0
+	VSUBPD      Y7, Y0, Y1
+	VSUBPD      Y1, Y8, Y8
+	VSUBPD      Y1, Y0, Y1
+	VSUBPD      Y1, Y7, Y1
+	VADDPD      Y1, Y8, Y8
+	VMOVAPD     Y0, Y7
+	VMASKMOVPD  Y7, Y4, (DI)(R11*8)
+	VMASKMOVPD  Y8, Y4, (R8)(R11*8)
+	VXORPD      Y0, Y0, Y0
+	VXORPD      Y1, Y1, Y1
+	VMULPD      Y2, Y5, Y7
+	VMOVAPD     Y7, Y8
+	VFMSUB231PD Y2, Y5, Y8
+	VFMADD231PD Y2, Y6, Y8
+	VFMADD231PD Y3, Y5, Y8
+	VADDPD      Y7, Y0, Y2
+	VSUBPD      Y0, Y2, Y3
+	VSUBPD      Y3, Y7, Y7
+	VSUBPD      Y3, Y2, Y3
+	VSUBPD      Y3, Y0, Y3
+	VADDPD      Y3, Y7, Y7
+	VMOVAPD     Y2, Y0
+	VADDPD      Y7, Y8, Y8
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y1, Y0, Y2
+	VSUBPD      Y0, Y2, Y3
+	VSUBPD      Y3, Y1, Y1
+	VSUBPD      Y3, Y2, Y3
+	VSUBPD      Y3, Y0, Y3
+	VADDPD      Y3, Y1, Y1
+	VMOVAPD     Y2, Y0
+	VMASKMOVPD  Y0, Y4, (AX)(R11*8)
+	VMASKMOVPD  Y1, Y4, (CX)(R11*8)
+	VMASKMOVPD  (R9)(R11*8), Y4, Y2
+	VMASKMOVPD  (R10)(R11*8), Y4, Y3
+	VMULPD      Y0, Y0, Y5
+	VMOVAPD     Y5, Y6
+	VFMSUB231PD Y0, Y0, Y6
+	VFMADD231PD Y0, Y1, Y6
+	VFMADD231PD Y1, Y0, Y6
+	VADDPD      Y5, Y2, Y0
+	VSUBPD      Y2, Y0, Y1
+	VSUBPD      Y1, Y5, Y5
+	VSUBPD      Y1, Y0, Y1
+	VSUBPD      Y1, Y2, Y1
+	VADDPD      Y1, Y5, Y5
+	VMOVAPD     Y0, Y2
+	VADDPD      Y5, Y6, Y6
+	VADDPD      Y6, Y3, Y3
+	VADDPD      Y3, Y2, Y0
+	VSUBPD      Y2, Y0, Y1
+	VSUBPD      Y1, Y3, Y3
+	VSUBPD      Y1, Y0, Y1
+	VSUBPD      Y1, Y2, Y1
+	VADDPD      Y1, Y3, Y3
+	VMOVAPD     Y0, Y2
+	VMASKMOVPD  Y2, Y4, (R9)(R11*8)
+	VMASKMOVPD  Y3, Y4, (R10)(R11*8)
+
+l83:
+	VZEROUPPER
+	RET
+
 // func scaleAddDDAVX2(zHi []float64, zLo []float64, keep float64, xHi float64, xLo float64, yHi []float64, yLo []float64)
 // Requires: AVX, FMA3
 TEXT ·scaleAddDDAVX2(SB), NOSPLIT, $0-120
@@ -1588,9 +1869,9 @@ TEXT ·scaleAddDDAVX2(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x04
-	JL           l82
+	JL           l85
 
-l81:
+l84:
 	VMOVUPD     (AX)(SI*8), Y3
 	VMOVUPD     (CX)(SI*8), Y4
 	VMULPD      Y2, Y3, Y3
@@ -1623,11 +1904,11 @@ l81:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l81
+	JGE         l84
 
-l82:
+l85:
 	TESTQ       DI, DI
-	JZ          l83
+	JZ          l86
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y3
@@ -1661,7 +1942,7 @@ l82:
 	VMASKMOVPD  Y4, Y3, (AX)(SI*8)
 	VMASKMOVPD  Y5, Y3, (CX)(SI*8)
 
-l83:
+l86:
 	VZEROUPPER
 	RET
 
@@ -1679,9 +1960,9 @@ TEXT ·mulAddDDAVX2(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x04
-	JL           l85
+	JL           l88
 
-l84:
+l87:
 	VMOVUPD     (DX)(R8*8), Y1
 	VMOVUPD     (BX)(R8*8), Y2
 	VMULPD      Y0, Y1, Y1
@@ -1716,11 +1997,11 @@ l84:
 	ADDQ        $0x04, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         l84
+	JGE         l87
 
-l85:
+l88:
 	TESTQ       R9, R9
-	JZ          l86
+	JZ          l89
 	LEAQ        masks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     32(R10)(R9*8), Y1
@@ -1756,7 +2037,7 @@ l85:
 	VMASKMOVPD  Y2, Y1, (DX)(R8*8)
 	VMASKMOVPD  Y3, Y1, (BX)(R8*8)
 
-l86:
+l89:
 	VZEROUPPER
 	RET
 
@@ -1775,9 +2056,9 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-128
 	MOVQ width+8(FP), R8
 	XORQ R9, R9
 	CMPQ R8, $0x18
-	JL   l88
+	JL   l91
 
-l87:
+l90:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -1843,9 +2124,9 @@ l87:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l90
+	JLE        l93
 
-l89:
+l92:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -1885,9 +2166,9 @@ l89:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l89
+	JNZ          l92
 
-l90:
+l93:
 	VBROADCASTSD sign+16(FP), Z24
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -1952,13 +2233,13 @@ l90:
 	ADDQ         $0xc0, R9
 	SUBQ         $0x18, R8
 	CMPQ         R8, $0x18
-	JGE          l87
-
-l88:
-	CMPQ R8, $0x10
-	JL   l92
+	JGE          l90
 
 l91:
+	CMPQ R8, $0x10
+	JL   l95
+
+l94:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -2008,9 +2289,9 @@ l91:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l94
+	JLE        l97
 
-l93:
+l96:
 	VMOVUPD      (R11), Z16
 	VMOVUPD      64(R11), Z17
 	PREFETCHT0   (R10)(SI*8)
@@ -2041,9 +2322,9 @@ l93:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l93
+	JNZ          l96
 
-l94:
+l97:
 	VBROADCASTSD sign+16(FP), Z16
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -2092,13 +2373,13 @@ l94:
 	ADDQ         $0x80, R9
 	SUBQ         $0x10, R8
 	CMPQ         R8, $0x10
-	JGE          l91
-
-l92:
-	CMPQ R8, $0x08
-	JL   l96
+	JGE          l94
 
 l95:
+	CMPQ R8, $0x08
+	JL   l99
+
+l98:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -2132,9 +2413,9 @@ l95:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l98
+	JLE        l101
 
-l97:
+l100:
 	VMOVUPD      (R11), Z8
 	PREFETCHT0   (R10)(SI*8)
 	VBROADCASTSD (R10), Z9
@@ -2156,9 +2437,9 @@ l97:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l97
+	JNZ          l100
 
-l98:
+l101:
 	VBROADCASTSD sign+16(FP), Z8
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -2191,9 +2472,9 @@ l98:
 	ADDQ         $0x40, R9
 	SUBQ         $0x08, R8
 	CMPQ         R8, $0x08
-	JGE          l95
+	JGE          l98
 
-l96:
+l99:
 	VZEROUPPER
 	RET
 
@@ -2232,9 +2513,9 @@ TEXT ·forwardAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD X0, Z0
 	MOVQ         width+0(FP), DI
 	CMPQ         DI, $0x08
-	JL           l100
+	JL           l103
 
-l99:
+l102:
 	VMOVUPD      (CX), Z8
 	VMULPD       Z1, Z8, Z8
 	VMOVUPD      Z8, (CX)
@@ -2318,9 +2599,9 @@ l99:
 	ADDQ         $0x40, CX
 	SUBQ         $0x08, DI
 	CMPQ         DI, $0x08
-	JGE          l99
+	JGE          l102
 
-l100:
+l103:
 	VZEROUPPER
 	RET
 
@@ -2359,9 +2640,9 @@ TEXT ·backwardAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD X0, Z0
 	MOVQ         width+0(FP), DI
 	CMPQ         DI, $0x08
-	JL           l102
+	JL           l105
 
-l101:
+l104:
 	VMOVUPD      (CX)(R11*1), Z8
 	VMULPD       Z0, Z8, Z8
 	VMOVUPD      Z8, (CX)(R11*1)
@@ -2445,9 +2726,9 @@ l101:
 	ADDQ         $0x40, CX
 	SUBQ         $0x08, DI
 	CMPQ         DI, $0x08
-	JGE          l101
+	JGE          l104
 
-l102:
+l105:
 	VZEROUPPER
 	RET
 
@@ -2464,9 +2745,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   DX, BX
 	XORQ   DX, DX
 	CMPQ   BX, $0x20
-	JL     l104
+	JL     l107
 
-l103:
+l106:
 	VMOVUPD     (AX)(DX*8), Z4
 	VMOVUPD     (CX)(DX*8), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -2482,24 +2763,24 @@ l103:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l103
+	JGE         l106
 
-l104:
+l107:
 	CMPQ BX, $0x08
-	JL   l106
+	JL   l109
 
-l105:
+l108:
 	VMOVUPD     (AX)(DX*8), Z4
 	VMOVUPD     (CX)(DX*8), Z5
 	VFMADD231PD Z4, Z5, Z0
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l105
+	JGE         l108
 
-l106:
+l109:
 	TESTQ       BX, BX
-	JZ          l107
+	JZ          l110
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2507,7 +2788,7 @@ l106:
 	VMOVUPD.Z   (CX)(DX*8), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
 
-l107:
+l110:
 	VADDPD     Z1, Z0, Z0
 	VADDPD     Z3, Z2, Z2
 	VADDPD     Z2, Z0, Z0
@@ -2533,9 +2814,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-88
 	VBROADCASTSD sign+24(FP), Z0
 	MOVQ         y_len+8(FP), DI
 	TESTQ        DI, DI
-	JLE          l109
+	JLE          l112
 
-l108:
+l111:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2543,9 +2824,9 @@ l108:
 	MOVQ   SI, R9
 	XORQ   R8, R8
 	CMPQ   R9, $0x20
-	JL     l111
+	JL     l114
 
-l110:
+l113:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
@@ -2561,24 +2842,24 @@ l110:
 	ADDQ        $0x20, R8
 	SUBQ        $0x20, R9
 	CMPQ        R9, $0x20
-	JGE         l110
+	JGE         l113
 
-l111:
+l114:
 	CMPQ R9, $0x08
-	JL   l113
+	JL   l116
 
-l112:
+l115:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l112
+	JGE         l115
 
-l113:
+l116:
 	TESTQ       R9, R9
-	JZ          l114
+	JZ          l117
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -2586,7 +2867,7 @@ l113:
 	VMOVUPD.Z   (DX)(R8*8), K1, Z6
 	VFMADD231PD Z5, Z6, Z1
 
-l114:
+l117:
 	VADDPD      Z2, Z1, Z1
 	VADDPD      Z4, Z3, Z3
 	VADDPD      Z3, Z1, Z1
@@ -2601,9 +2882,9 @@ l114:
 	ADDQ        $0x08, AX
 	ADDQ        BX, CX
 	DECQ        DI
-	JNZ         l108
+	JNZ         l111
 
-l109:
+l112:
 	VZEROUPPER
 	RET
 
@@ -2618,9 +2899,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-88
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x20
-	JL           l116
+	JL           l119
 
-l115:
+l118:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2629,9 +2910,9 @@ l115:
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l118
+	JLE    l121
 
-l117:
+l120:
 	VBROADCASTSD (DI), Z5
 	VMOVUPD      (SI)(DX*8), Z6
 	VFMADD231PD  Z6, Z5, Z1
@@ -2644,9 +2925,9 @@ l117:
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l117
+	JNZ          l120
 
-l118:
+l121:
 	VMOVUPD     (AX)(DX*8), Z5
 	VFMADD213PD Z5, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
@@ -2662,41 +2943,41 @@ l118:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l115
-
-l116:
-	CMPQ BX, $0x08
-	JL   l120
+	JGE         l118
 
 l119:
+	CMPQ BX, $0x08
+	JL   l123
+
+l122:
 	VXORPD Z1, Z1, Z1
 	MOVQ   a_base+32(FP), SI
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l122
+	JLE    l125
 
-l121:
+l124:
 	VBROADCASTSD (DI), Z2
 	VMOVUPD      (SI)(DX*8), Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l121
+	JNZ          l124
 
-l122:
+l125:
 	VMOVUPD     (AX)(DX*8), Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l119
+	JGE         l122
 
-l120:
+l123:
 	TESTQ  BX, BX
-	JZ     l123
+	JZ     l126
 	MOVQ   $-1, SI
 	BZHIQ  BX, SI, SI
 	KMOVW  SI, K1
@@ -2705,23 +2986,23 @@ l120:
 	MOVQ   x_base+64(FP), SI
 	MOVQ   x_len+72(FP), DI
 	TESTQ  DI, DI
-	JLE    l125
+	JLE    l128
 
-l124:
+l127:
 	VBROADCASTSD (SI), Z2
 	VMOVUPD.Z    (BX)(DX*8), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, SI
 	ADDQ         CX, BX
 	DECQ         DI
-	JNZ          l124
+	JNZ          l127
 
-l125:
+l128:
 	VMOVUPD.Z   (AX)(DX*8), K1, Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(DX*8)
 
-l123:
+l126:
 	VZEROUPPER
 	RET
 
@@ -2737,9 +3018,9 @@ TEXT ·reflectAVX512(SB), NOSPLIT, $0-128
 	MOVQ x_base+80(FP), DI
 	MOVQ y_base+104(FP), R8
 	CMPQ DX, $0x08
-	JL   l127
+	JL   l130
 
-l126:
+l129:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -2789,10 +3070,10 @@ l126:
 	VMOVUPD      Z19, (R12)(R13*8)
 	VFMADD231PD  Z19, Z18, Z3
 
-l128:
+l131:
 	ADDQ         $0x08, R13
 	CMPQ         R13, DX
-	JGE          l129
+	JGE          l132
 	VMOVUPD      (R8)(R13*8), Z16
 	VMOVUPD      (BX)(R13*8), Z17
 	VMOVUPD      (SI)(R13*8), Z18
@@ -2822,9 +3103,9 @@ l128:
 	VFMADD231PD  Z20, Z19, Z3
 	VFMADD231PD  Z20, Z15, Z16
 	VMOVUPD      Z16, (R8)(R13*8)
-	JMP          l128
+	JMP          l131
 
-l129:
+l132:
 	VSHUFF64X2   $0x4e, Z0, Z0, Z4
 	VADDPD       Z4, Z0, Z0
 	VPERMPD      $0x4e, Z0, Z4
@@ -2906,10 +3187,10 @@ l129:
 	VMOVUPD      Z19, (R12)(R13*8)
 	VFMADD231PD  Z19, Z18, Z3
 
-l130:
+l133:
 	ADDQ         $0x08, R13
 	CMPQ         R13, DX
-	JGE          l131
+	JGE          l134
 	VMOVUPD      (R8)(R13*8), Z16
 	VMOVUPD      (BX)(R13*8), Z17
 	VMOVUPD      (SI)(R13*8), Z18
@@ -2939,9 +3220,9 @@ l130:
 	VFMADD231PD  Z20, Z19, Z3
 	VFMADD231PD  Z20, Z15, Z16
 	VMOVUPD      Z16, (R8)(R13*8)
-	JMP          l130
+	JMP          l133
 
-l131:
+l134:
 	VSHUFF64X2 $0x4e, Z0, Z0, Z4
 	VADDPD     Z4, Z0, Z0
 	VPERMPD    $0x4e, Z0, Z4
@@ -2981,9 +3262,9 @@ l131:
 	ADDQ       $0x40, R8
 	SUBQ       $0x08, DX
 	CMPQ       DX, $0x08
-	JGE        l126
+	JGE        l129
 
-l127:
+l130:
 	VZEROUPPER
 	RET
 
@@ -3005,16 +3286,16 @@ TEXT ·shiftAVX512(SB), NOSPLIT, $0-112
 	ADDQ    CX, R9
 	MOVQ    scale_len+96(FP), R10
 	TESTQ   R10, R10
-	JLE     l133
+	JLE     l136
 
-l132:
+l135:
 	VBROADCASTSD (BX), Z0
 	MOVQ         R8, R12
 	XORQ         R11, R11
 	CMPQ         R12, $0x08
-	JL           l135
+	JL           l138
 
-l134:
+l137:
 	PREFETCHT0 (R9)(R11*8)
 	VMOVUPD    (CX)(R11*8), Z1
 	VMOVUPD    (DX)(R11*8), Z2
@@ -3024,11 +3305,11 @@ l134:
 	ADDQ       $0x08, R11
 	SUBQ       $0x08, R12
 	CMPQ       R12, $0x08
-	JGE        l134
+	JGE        l137
 
-l135:
+l138:
 	TESTQ      R12, R12
-	JZ         l136
+	JZ         l139
 	MOVQ       $-1, R13
 	BZHIQ      R12, R13, R13
 	KMOVW      R13, K1
@@ -3039,15 +3320,15 @@ l135:
 	VMULPD     Z0, Z1, Z1
 	VMOVUPD    Z1, K1, (AX)(R11*8)
 
-l136:
+l139:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
 	ADDQ DI, R9
 	ADDQ SI, AX
 	DECQ R10
-	JNZ  l132
+	JNZ  l135
 
-l133:
+l136:
 	VZEROUPPER
 	RET
 
@@ -3065,9 +3346,9 @@ TEXT ·contrastAVX512(SB), NOSPLIT, $0-136
 	MOVQ         DI, R8
 	XORQ         DI, DI
 	CMPQ         R8, $0x08
-	JL           l138
+	JL           l141
 
-l137:
+l140:
 	VMOVUPD     (CX)(DI*8), Z2
 	VMOVUPD     (BX)(DI*8), Z3
 	VMOVUPD     (SI)(DI*8), Z4
@@ -3083,11 +3364,11 @@ l137:
 	ADDQ        $0x08, DI
 	SUBQ        $0x08, R8
 	CMPQ        R8, $0x08
-	JGE         l137
+	JGE         l140
 
-l138:
+l141:
 	TESTQ       R8, R8
-	JZ          l139
+	JZ          l142
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -3104,7 +3385,7 @@ l138:
 	VMOVUPD     Z3, K1, (BX)(DI*8)
 	VMOVUPD     Z4, K1, (SI)(DI*8)
 
-l139:
+l142:
 	VZEROUPPER
 	RET
 
@@ -3119,9 +3400,9 @@ TEXT ·scaleAddAVX512(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l141
+	JL           l144
 
-l140:
+l143:
 	VMOVUPD     (AX)(DX*8), Z2
 	VMULPD      Z1, Z2, Z2
 	VMOVUPD     (CX)(DX*8), Z3
@@ -3130,11 +3411,11 @@ l140:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l140
+	JGE         l143
 
-l141:
+l144:
 	TESTQ       BX, BX
-	JZ          l142
+	JZ          l145
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -3144,7 +3425,7 @@ l141:
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (AX)(DX*8)
 
-l142:
+l145:
 	VZEROUPPER
 	RET
 
@@ -3159,9 +3440,9 @@ TEXT ·mulAddAVX512(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x08
-	JL           l144
+	JL           l147
 
-l143:
+l146:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMULPD      Z0, Z1, Z1
 	VMOVUPD     (AX)(BX*8), Z2
@@ -3171,11 +3452,11 @@ l143:
 	ADDQ        $0x08, BX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         l143
+	JGE         l146
 
-l144:
+l147:
 	TESTQ       SI, SI
-	JZ          l145
+	JZ          l148
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -3186,7 +3467,7 @@ l144:
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (CX)(BX*8)
 
-l145:
+l148:
 	VZEROUPPER
 	RET
 
@@ -3202,9 +3483,9 @@ TEXT ·rotateAVX512(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l147
+	JL           l150
 
-l146:
+l149:
 	VMOVUPD     (AX)(DX*8), Z3
 	VMOVUPD     (CX)(DX*8), Z4
 	VMULPD      Z0, Z3, Z5
@@ -3216,11 +3497,11 @@ l146:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l146
+	JGE         l149
 
-l147:
+l150:
 	TESTQ       BX, BX
-	JZ          l148
+	JZ          l151
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -3233,7 +3514,7 @@ l147:
 	VMOVUPD     Z5, K1, (AX)(DX*8)
 	VMOVUPD     Z4, K1, (CX)(DX*8)
 
-l148:
+l151:
 	VZEROUPPER
 	RET
 
@@ -3246,9 +3527,9 @@ TEXT ·rotateRowsAVX512(SB), NOSPLIT, $0-88
 	MOVQ CX, DX
 	XORQ CX, CX
 	CMPQ DX, $0x40
-	JL   l150
+	JL   l153
 
-l149:
+l152:
 	MOVQ    a_base+0(FP), BX
 	MOVQ    a_base+0(FP), SI
 	MOVQ    cos_base+40(FP), DI
@@ -3263,9 +3544,9 @@ l149:
 	VMOVUPD 448(BX)(CX*8), Z7
 	MOVQ    cos_len+48(FP), R9
 	TESTQ   R9, R9
-	JLE     l152
+	JLE     l155
 
-l151:
+l154:
 	ADDQ         AX, SI
 	VBROADCASTSD (DI), Z8
 	VBROADCASTSD (R8), Z9
@@ -3321,9 +3602,9 @@ l151:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	DECQ         R9
-	JNZ          l151
+	JNZ          l154
 
-l152:
+l155:
 	VMOVUPD Z0, (BX)(CX*8)
 	VMOVUPD Z1, 64(BX)(CX*8)
 	VMOVUPD Z2, 128(BX)(CX*8)
@@ -3335,13 +3616,13 @@ l152:
 	ADDQ    $0x40, CX
 	SUBQ    $0x40, DX
 	CMPQ    DX, $0x40
-	JGE     l149
-
-l150:
-	CMPQ DX, $0x08
-	JL   l154
+	JGE     l152
 
 l153:
+	CMPQ DX, $0x08
+	JL   l157
+
+l156:
 	MOVQ    a_base+0(FP), BX
 	MOVQ    a_base+0(FP), SI
 	MOVQ    cos_base+40(FP), DI
@@ -3349,9 +3630,9 @@ l153:
 	VMOVUPD (BX)(CX*8), Z0
 	MOVQ    cos_len+48(FP), R9
 	TESTQ   R9, R9
-	JLE     l156
+	JLE     l159
 
-l155:
+l158:
 	ADDQ         AX, SI
 	VBROADCASTSD (DI), Z1
 	VBROADCASTSD (R8), Z2
@@ -3365,18 +3646,18 @@ l155:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	DECQ         R9
-	JNZ          l155
+	JNZ          l158
 
-l156:
+l159:
 	VMOVUPD Z0, (BX)(CX*8)
 	ADDQ    $0x08, CX
 	SUBQ    $0x08, DX
 	CMPQ    DX, $0x08
-	JGE     l153
+	JGE     l156
 
-l154:
+l157:
 	TESTQ     DX, DX
-	JZ        l157
+	JZ        l160
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -3387,9 +3668,9 @@ l154:
 	VMOVUPD.Z (DX)(CX*8), K1, Z0
 	MOVQ      cos_len+48(FP), R8
 	TESTQ     R8, R8
-	JLE       l159
+	JLE       l162
 
-l158:
+l161:
 	ADDQ         AX, BX
 	VBROADCASTSD (SI), Z1
 	VBROADCASTSD (DI), Z2
@@ -3403,12 +3684,12 @@ l158:
 	ADDQ         $0x08, SI
 	ADDQ         $0x08, DI
 	DECQ         R8
-	JNZ          l158
+	JNZ          l161
 
-l159:
+l162:
 	VMOVUPD Z0, K1, (DX)(CX*8)
 
-l157:
+l160:
 	VZEROUPPER
 	RET
 
@@ -3423,9 +3704,9 @@ TEXT ·tileDDAVX512(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $0x08
-	JL   l161
+	JL   l164
 
-l160:
+l163:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3448,9 +3729,9 @@ l160:
 	MOVQ   bLo_base+112(FP), R11
 	MOVQ   depth+0(FP), R12
 	TESTQ  R12, R12
-	JLE    l163
+	JLE    l166
 
-l162:
+l165:
 	VMOVUPD      (R10)(DI*8), Z16
 	VMOVUPD      (R11)(DI*8), Z17
 	VBROADCASTSD (R8), Z18
@@ -3590,9 +3871,9 @@ l162:
 	ADDQ         R13, R10
 	ADDQ         R13, R11
 	DECQ         R12
-	JNZ          l162
+	JNZ          l165
 
-l163:
+l166:
 	MOVQ         cHi_base+144(FP), R8
 	MOVQ         cLo_base+168(FP), R9
 	VBROADCASTSD sign+16(FP), Z16
@@ -3807,9 +4088,9 @@ l163:
 	ADDQ         $0x08, DI
 	SUBQ         $0x08, SI
 	CMPQ         SI, $0x08
-	JGE          l160
+	JGE          l163
 
-l161:
+l164:
 	VZEROUPPER
 	RET
 
@@ -3826,9 +4107,9 @@ TEXT ·dotDDAVX512(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x08
-	JL     l165
+	JL     l168
 
-l164:
+l167:
 	VMOVUPD     (AX)(SI*8), Z2
 	VMOVUPD     (CX)(SI*8), Z3
 	VMOVUPD     (DX)(SI*8), Z4
@@ -3850,11 +4131,11 @@ l164:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l164
+	JGE         l167
 
-l165:
+l168:
 	TESTQ       DI, DI
-	JZ          l166
+	JZ          l169
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -3877,7 +4158,7 @@ l165:
 	VADDPD      Z6, Z7, Z7
 	VADDPD      Z7, Z1, Z1
 
-l166:
+l169:
 	VSHUFF64X2 $0x4e, Z0, Z0, Z2
 	VSHUFF64X2 $0x4e, Z1, Z1, Z3
 	VADDPD     Z2, Z0, Z4
@@ -3923,6 +4204,287 @@ l166:
 	MOVSD      X1, lo+104(FP)
 	RET
 
+// func contrastDDAVX512(dstHi []float64, dstLo []float64, src []float64, originHi []float64, originLo []float64, meanHi []float64, meanLo []float64, squaresHi []float64, squaresLo []float64, shareHi float64, shareLo float64, scaleHi float64, scaleLo float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·contrastDDAVX512(SB), NOSPLIT, $0-248
+	MOVQ         dstHi_base+0(FP), AX
+	MOVQ         dstLo_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         originHi_base+72(FP), BX
+	MOVQ         originLo_base+96(FP), SI
+	MOVQ         meanHi_base+120(FP), DI
+	MOVQ         meanLo_base+144(FP), R8
+	MOVQ         squaresHi_base+168(FP), R9
+	MOVQ         squaresLo_base+192(FP), R10
+	VBROADCASTSD shareHi+216(FP), Z0
+	VBROADCASTSD shareLo+224(FP), Z1
+	VBROADCASTSD scaleHi+232(FP), Z2
+	VBROADCASTSD scaleLo+240(FP), Z3
+	MOVQ         dstHi_len+8(FP), R11
+	MOVQ         R11, R12
+	XORQ         R11, R11
+	CMPQ         R12, $0x08
+	JL           l171
+
+l170:
+	VMOVUPD     (DX)(R11*8), Z4
+	VXORPD      Z5, Z5, Z5
+	VXORPD      Z6, Z6, Z6
+	VXORPD      Z7, Z7, Z7
+	VMOVUPD     (BX)(R11*8), Z8
+	VSUBPD      Z8, Z6, Z6
+	VMOVUPD     (SI)(R11*8), Z8
+	VSUBPD      Z8, Z7, Z7
+	VADDPD      Z6, Z4, Z8
+	VSUBPD      Z4, Z8, Z9
+	VSUBPD      Z9, Z6, Z6
+	VSUBPD      Z9, Z8, Z9
+	VSUBPD      Z9, Z4, Z9
+	VADDPD      Z9, Z6, Z6
+	VMOVAPD     Z8, Z4
+	VADDPD      Z6, Z7, Z7
+	VADDPD      Z7, Z5, Z5
+	VADDPD      Z5, Z4, Z6
+	VSUBPD      Z4, Z6, Z7
+	VSUBPD      Z7, Z5, Z5
+	VSUBPD      Z7, Z6, Z7
+	VSUBPD      Z7, Z4, Z7
+	VADDPD      Z7, Z5, Z5
+	VMOVAPD     Z6, Z4
+	VXORPD      Z6, Z6, Z6
+	VXORPD      Z7, Z7, Z7
+	VMOVUPD     (DI)(R11*8), Z8
+	VSUBPD      Z8, Z6, Z6
+	VMOVUPD     (R8)(R11*8), Z8
+	VSUBPD      Z8, Z7, Z7
+	VADDPD      Z6, Z4, Z8
+	VSUBPD      Z4, Z8, Z9
+	VSUBPD      Z9, Z6, Z6
+	VSUBPD      Z9, Z8, Z9
+	VSUBPD      Z9, Z4, Z9
+	VADDPD      Z9, Z6, Z6
+	VMOVAPD     Z8, Z4
+	VADDPD      Z6, Z7, Z7
+	VADDPD      Z7, Z5, Z5
+	VADDPD      Z5, Z4, Z6
+	VSUBPD      Z4, Z6, Z7
+	VSUBPD      Z7, Z5, Z5
+	VSUBPD      Z7, Z6, Z7
+	VSUBPD      Z7, Z4, Z7
+	VADDPD      Z7, Z5, Z5
+	VMOVAPD     Z6, Z4
+	VMOVUPD     (DI)(R11*8), Z6
+	VMOVUPD     (R8)(R11*8), Z7
+	VMULPD      Z0, Z4, Z8
+	VMOVAPD     Z8, Z9
+	VFMSUB231PD Z0, Z4, Z9
+	VFMADD231PD Z0, Z5, Z9
+	VFMADD231PD Z1, Z4, Z9
+	VADDPD      Z8, Z6, Z10
+	VSUBPD      Z6, Z10, Z11
+	VSUBPD      Z11, Z8, Z8
+	VSUBPD      Z11, Z10, Z11
+	VSUBPD      Z11, Z6, Z11
+	VADDPD      Z11, Z8, Z8
+	VMOVAPD     Z10, Z6
+	VADDPD      Z8, Z9, Z9
+	VADDPD      Z9, Z7, Z7
+	VADDPD      Z7, Z6, Z8
+	VSUBPD      Z6, Z8, Z9
+	VSUBPD      Z9, Z7, Z7
+	VSUBPD      Z9, Z8, Z9
+	VSUBPD      Z9, Z6, Z9
+	VADDPD      Z9, Z7, Z7
+	VMOVAPD     Z8, Z6
+	VMOVUPD     Z6, (DI)(R11*8)
+	VMOVUPD     Z7, (R8)(R11*8)
+	VXORPD      Z6, Z6, Z6
+	VXORPD      Z7, Z7, Z7
+	VMULPD      Z2, Z4, Z8
+	VMOVAPD     Z8, Z9
+	VFMSUB231PD Z2, Z4, Z9
+	VFMADD231PD Z2, Z5, Z9
+	VFMADD231PD Z3, Z4, Z9
+	VADDPD      Z8, Z6, Z4
+	VSUBPD      Z6, Z4, Z5
+	VSUBPD      Z5, Z8, Z8
+	VSUBPD      Z5, Z4, Z5
+	VSUBPD      Z5, Z6, Z5
+	VADDPD      Z5, Z8, Z8
+	VMOVAPD     Z4, Z6
+	VADDPD      Z8, Z9, Z9
+	VADDPD      Z9, Z7, Z7
+	VADDPD      Z7, Z6, Z4
+	VSUBPD      Z6, Z4, Z5
+	VSUBPD      Z5, Z7, Z7
+	VSUBPD      Z5, Z4, Z5
+	VSUBPD      Z5, Z6, Z5
+	VADDPD      Z5, Z7, Z7
+	VMOVAPD     Z4, Z6
+	VMOVUPD     Z6, (AX)(R11*8)
+	VMOVUPD     Z7, (CX)(R11*8)
+	VMOVUPD     (R9)(R11*8), Z4
+	VMOVUPD     (R10)(R11*8), Z5
+	VMULPD      Z6, Z6, Z8
+	VMOVAPD     Z8, Z9
+	VFMSUB231PD Z6, Z6, Z9
+	VFMADD231PD Z6, Z7, Z9
+	VFMADD231PD Z7, Z6, Z9
+	VADDPD      Z8, Z4, Z6
+	VSUBPD      Z4, Z6, Z7
+	VSUBPD      Z7, Z8, Z8
+	VSUBPD      Z7, Z6, Z7
+	VSUBPD      Z7, Z4, Z7
+	VADDPD      Z7, Z8, Z8
+	VMOVAPD     Z6, Z4
+	VADDPD      Z8, Z9, Z9
+	VADDPD      Z9, Z5, Z5
+	VADDPD      Z5, Z4, Z6
+	VSUBPD      Z4, Z6, Z7
+	VSUBPD      Z7, Z5, Z5
+	VSUBPD      Z7, Z6, Z7
+	VSUBPD      Z7, Z4, Z7
+	VADDPD      Z7, Z5, Z5
+	VMOVAPD     Z6, Z4
+	VMOVUPD     Z4, (R9)(R11*8)
+	VMOVUPD     Z5, (R10)(R11*8)
+	ADDQ        $0x08, R11
+	SUBQ        $0x08, R12
+	CMPQ        R12, $0x08
+	JGE         l170
+
+l171:
+	TESTQ       R12, R12
+	JZ          l172
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R13
+	KMOVW       R13, K1
+	VMOVUPD.Z   (DX)(R11*8), K1, Z4
+	VXORPD      Z5, Z5, Z5
+	VXORPD      Z6, Z6, Z6
+	VXORPD      Z7, Z7, Z7
+	VMOVUPD.Z   (BX)(R11*8), K1, Z8
+	VSUBPD      Z8, Z6, Z6
+	VMOVUPD.Z   (SI)(R11*8), K1, Z8
+	VSUBPD      Z8, Z7, Z7
+	VADDPD      Z6, Z4, Z8
+	VSUBPD      Z4, Z8, Z9
+	VSUBPD      Z9, Z6, Z6
+	VSUBPD      Z9, Z8, Z9
+	VSUBPD      Z9, Z4, Z9
+	VADDPD      Z9, Z6, Z6
+	VMOVAPD     Z8, Z4
+	VADDPD      Z6, Z7, Z7
+	VADDPD      Z7, Z5, Z5
+	VADDPD      Z5, Z4, Z6
+	VSUBPD      Z4, Z6, Z7
+	VSUBPD      Z7, Z5, Z5
+	VSUBPD      Z7, Z6, Z7
+	VSUBPD      Z7, Z4, Z7
+	VADDPD      Z7, Z5, Z5
+	VMOVAPD     Z6, Z4
+	VXORPD      Z6, Z6, Z6
+	VXORPD      Z7, Z7, Z7
+	VMOVUPD.Z   (DI)(R11*8), K1, Z8
+	VSUBPD      Z8, Z6, Z6
+	VMOVUPD.Z   (R8)(R11*8), K1, Z8
+	VSUBPD      Z8, Z7, Z7
+	VADDPD      Z6, Z4, Z8
+	VSUBPD      Z4, Z8, Z9
+	VSUBPD      Z9, Z6, Z6
+	VSUBPD      Z9, Z8, Z9
+	VSUBPD      Z9, Z4, Z9
+	VADDPD      Z9, Z6, Z6
+	VMOVAPD     Z8, Z4
+	VADDPD      Z6, Z7, Z7
+	VADDPD      Z7, Z5, Z5
+	VADDPD      Z5, Z4, Z6
+	VSUBPD      Z4, Z6, Z7
+	VSUBPD      Z7, Z5, Z5
+	VSUBPD      Z7, Z6, Z7
+	VSUBPD      Z7, Z4, Z7
+	VADDPD      Z7, Z5, Z5
+	VMOVAPD     Z6, Z4
+	VMOVUPD.Z   (DI)(R11*8), K1, Z6
+	VMOVUPD.Z   (R8)(R11*8), K1, Z7
+	VMULPD      Z0, Z4, Z8
+	VMOVAPD     Z8, Z9
+	VFMSUB231PD Z0, Z4, Z9
+	VFMADD231PD Z0, Z5, Z9
+	VFMADD231PD Z1, Z4, Z9
+	VADDPD      Z8, Z6, Z0
+	VSUBPD      Z6, Z0, Z1
+	VSUBPD      Z1, Z8, Z8
+	VSUBPD      Z1, Z0, Z1
+	VSUBPD      Z1, Z6, Z1
+	VADDPD      Z1, Z8, Z8
+	VMOVAPD     Z0, Z6
+	VADDPD      Z8, Z9, Z9
+	VADDPD      Z9, Z7, Z7
+	VADDPD      Z7, Z6, Z0
+	VSUBPD      Z6, Z0, Z1
+	VSUBPD      Z1, Z7, Z7
+	VSUBPD      Z1, Z0, Z1
+	VSUBPD      Z1, Z6, Z1
+	VADDPD      Z1, Z7, Z7
+	VMOVAPD     Z0, Z6
+	VMOVUPD     Z6, K1, (DI)(R11*8)
+	VMOVUPD     Z7, K1, (R8)(R11*8)
+	VXORPD      Z0, Z0, Z0
+	VXORPD      Z1, Z1, Z1
+	VMULPD      Z2, Z4, Z6
+	VMOVAPD     Z6, Z7
+	VFMSUB231PD Z2, Z4, Z7
+	VFMADD231PD Z2, Z5, Z7
+	VFMADD231PD Z3, Z4, Z7
+	VADDPD      Z6, Z0, Z2
+	VSUBPD      Z0, Z2, Z3
+	VSUBPD      Z3, Z6, Z6
+	VSUBPD      Z3, Z2, Z3
+	VSUBPD      Z3, Z0, Z3
+	VADDPD      Z3, Z6, Z6
+	VMOVAPD     Z2, Z0
+	VADDPD      Z6, Z7, Z7
+	VADDPD      Z7, Z1, Z1
+	VADDPD      Z1, Z0, Z2
+	VSUBPD      Z0, Z2, Z3
+	VSUBPD      Z3, Z1, Z1
+	VSUBPD      Z3, Z2, Z3
+	VSUBPD      Z3, Z0, Z3
+	VADDPD      Z3, Z1, Z1
+	VMOVAPD     Z2, Z0
+	VMOVUPD     Z0, K1, (AX)(R11*8)
+	VMOVUPD     Z1, K1, (CX)(R11*8)
+	VMOVUPD.Z   (R9)(R11*8), K1, Z2
+	VMOVUPD.Z   (R10)(R11*8), K1, Z3
+	VMULPD      Z0, Z0, Z4
+	VMOVAPD     Z4, Z5
+	VFMSUB231PD Z0, Z0, Z5
+	VFMADD231PD Z0, Z1, Z5
+	VFMADD231PD Z1, Z0, Z5
+	VADDPD      Z4, Z2, Z0
+	VSUBPD      Z2, Z0, Z1
+	VSUBPD      Z1, Z4, Z4
+	VSUBPD      Z1, Z0, Z1
+	VSUBPD      Z1, Z2, Z1
+	VADDPD      Z1, Z4, Z4
+	VMOVAPD     Z0, Z2
+	VADDPD      Z4, Z5, Z5
+	VADDPD      Z5, Z3, Z3
+	VADDPD      Z3, Z2, Z0
+	VSUBPD      Z2, Z0, Z1
+	VSUBPD      Z1, Z3, Z3
+	VSUBPD      Z1, Z0, Z1
+	VSUBPD      Z1, Z2, Z1
+	VADDPD      Z1, Z3, Z3
+	VMOVAPD     Z0, Z2
+	VMOVUPD     Z2, K1, (R9)(R11*8)
+	VMOVUPD     Z3, K1, (R10)(R11*8)
+
+l172:
+	VZEROUPPER
+	RET
+
 // func scaleAddDDAVX512(zHi []float64, zLo []float64, keep float64, xHi float64, xLo float64, yHi []float64, yLo []float64)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·scaleAddDDAVX512(SB), NOSPLIT, $0-120
@@ -3937,9 +4499,9 @@ TEXT ·scaleAddDDAVX512(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x08
-	JL           l168
+	JL           l174
 
-l167:
+l173:
 	VMOVUPD     (AX)(SI*8), Z3
 	VMOVUPD     (CX)(SI*8), Z4
 	VMULPD      Z2, Z3, Z3
@@ -3972,11 +4534,11 @@ l167:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l167
+	JGE         l173
 
-l168:
+l174:
 	TESTQ       DI, DI
-	JZ          l169
+	JZ          l175
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -4010,7 +4572,7 @@ l168:
 	VMOVUPD     Z3, K1, (AX)(SI*8)
 	VMOVUPD     Z4, K1, (CX)(SI*8)
 
-l169:
+l175:
 	VZEROUPPER
 	RET
 
@@ -4028,9 +4590,9 @@ TEXT ·mulAddDDAVX512(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x08
-	JL           l171
+	JL           l177
 
-l170:
+l176:
 	VMOVUPD     (DX)(R8*8), Z1
 	VMOVUPD     (BX)(R8*8), Z2
 	VMULPD      Z0, Z1, Z1
@@ -4065,11 +4627,11 @@ l170:
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l170
+	JGE         l176
 
-l171:
+l177:
 	TESTQ       R9, R9
-	JZ          l172
+	JZ          l178
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -4105,7 +4667,7 @@ l171:
 	VMOVUPD     Z1, K1, (DX)(R8*8)
 	VMOVUPD     Z2, K1, (BX)(R8*8)
 
-l172:
+l178:
 	VZEROUPPER
 	RET
 
@@ -4122,16 +4684,16 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), DI
 	MOVQ rows+64(FP), R8
 	CMPQ R8, $0x04
-	JL   l174
+	JL   l180
 
-l173:
+l179:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	MOVQ cols+72(FP), R11
 	CMPQ R11, $0x04
-	JL   l176
+	JL   l182
 
-l175:
+l181:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(BX*2), Y0, Y0
 	VMOVUPD     (R10)(BX*1), X1
@@ -4152,16 +4714,16 @@ l175:
 	LEAQ        (R9)(DX*4), R9
 	SUBQ        $0x04, R11
 	CMPQ        R11, $0x04
-	JGE         l175
+	JGE         l181
 
-l176:
+l182:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x04, R8
 	CMPQ R8, $0x04
-	JGE  l173
+	JGE  l179
 
-l174:
+l180:
 	VZEROUPPER
 	RET
 
@@ -4171,15 +4733,15 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x08
-	JL   l178
+	JL   l184
 
-l177:
+l183:
 	PREFETCHT0 (AX)
 	ADDQ       $0x40, AX
 	SUBQ       $0x08, CX
 	CMPQ       CX, $0x08
-	JGE        l177
+	JGE        l183
 
-l178:
+l184:
 	PREFETCHT0 -8(AX)(CX*8)
 	RET

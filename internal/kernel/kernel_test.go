@@ -96,6 +96,13 @@ var calls = map[string]func(s set, o *operands, m, n, gap int){
 		yHi, yLo := o.pair(n)
 		xHi[0], xLo[0] = s.dotDD(xHi, xLo, yHi, yLo)
 	},
+	"contrastDD": func(s set, o *operands, _, n, _ int) {
+		dstHi, dstLo := o.pair(n)
+		originHi, originLo := o.pair(n)
+		meanHi, meanLo := o.pair(n)
+		squaresHi, squaresLo := o.pair(n)
+		s.contrastDD(dstHi, dstLo, o.floats(n), originHi, originLo, meanHi, meanLo, squaresHi, squaresLo, .3, 1e-17, .7, -2e-17)
+	},
 	"scaleAddDD": func(s set, o *operands, m, n, _ int) {
 		zHi, zLo := o.pair(n)
 		yHi, yLo := o.pair(n)

@@ -50,6 +50,9 @@ func tileDDAVX2(depth int, width int, sign float64, aHi []float64, aLo []float64
 func dotDDAVX2(xHi []float64, xLo []float64, yHi []float64, yLo []float64) (hi float64, lo float64)
 
 //go:noescape
+func contrastDDAVX2(dstHi []float64, dstLo []float64, src []float64, originHi []float64, originLo []float64, meanHi []float64, meanLo []float64, squaresHi []float64, squaresLo []float64, shareHi float64, shareLo float64, scaleHi float64, scaleLo float64)
+
+//go:noescape
 func scaleAddDDAVX2(zHi []float64, zLo []float64, keep float64, xHi float64, xLo float64, yHi []float64, yLo []float64)
 
 //go:noescape
@@ -99,6 +102,9 @@ func tileDDAVX512(depth int, width int, sign float64, aHi []float64, aLo []float
 
 //go:noescape
 func dotDDAVX512(xHi []float64, xLo []float64, yHi []float64, yLo []float64) (hi float64, lo float64)
+
+//go:noescape
+func contrastDDAVX512(dstHi []float64, dstLo []float64, src []float64, originHi []float64, originLo []float64, meanHi []float64, meanLo []float64, squaresHi []float64, squaresLo []float64, shareHi float64, shareLo float64, scaleHi float64, scaleLo float64)
 
 //go:noescape
 func scaleAddDDAVX512(zHi []float64, zLo []float64, keep float64, xHi float64, xLo float64, yHi []float64, yLo []float64)

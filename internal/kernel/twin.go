@@ -13,7 +13,7 @@ func twins(lanes int) set {
 		dot: floats.Dot, dots: dotsGo, combine: combineGo, shift: shiftGo, contrast: contrastGo,
 		scaleAdd: scaleAddGo, mulAdd: mulAddGo,
 		rotate: rotateGo, rotateRows: rotateRowsGo, transpose: transposeGo, prefetch: func([]float64) {},
-		dotDD: dotDDGo, scaleAddDD: scaleAddDDGo, mulAddDD: mulAddDDGo,
+		dotDD: dotDDGo, contrastDD: contrastDDGo, scaleAddDD: scaleAddDDGo, mulAddDD: mulAddDDGo,
 	}
 	s.tile = func(depth, width int, sign float64, a []float64, aRow, aStep int, b []float64, bStep int, c []float64, cRow int) {
 		for j := 0; j < width && depth > 0; j += 4 {
@@ -185,6 +185,17 @@ func dotDDGo(xHi, xLo, yHi, yLo []float64) (hi, lo float64) {
 		sum = sum.Add(dd.Float{Hi: xHi[j], Lo: xLo[j]}.Mul(dd.Float{Hi: yHi[j], Lo: yLo[j]}))
 	}
 	return sum.Hi, sum.Lo
+}
+
+func contrastDDGo(dstHi, dstLo, src, originHi, originLo, meanHi, meanLo, squaresHi, squaresLo []float64, shareHi, shareLo, scaleHi, scaleLo float64) {
+	share, scale := dd.Float{Hi: shareHi, Lo: shareLo}, dd.Float{Hi: scaleHi, Lo: scaleLo}
+	for j := range dstHi {
+		mean, squares := dd.Float{Hi: meanHi[j], Lo: meanLo[j]}, dd.Float{Hi: squaresHi[j], Lo: squaresLo[j]}
+		d := dd.Of(src[j]).Sub(dd.Float{Hi: originHi[j], Lo: originLo[j]}).Sub(mean)
+		mean, d = mean.Add(share.Mul(d)), d.Mul(scale)
+		squares = squares.Add(d.Mul(d))
+		dstHi[j], dstLo[j], meanHi[j], meanLo[j], squaresHi[j], squaresLo[j] = d.Hi, d.Lo, mean.Hi, mean.Lo, squares.Hi, squares.Lo
+	}
 }
 
 func scaleAddDDGo(zHi, zLo []float64, keep, xHi, xLo float64, yHi, yLo []float64) {

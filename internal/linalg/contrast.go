@@ -20,14 +20,13 @@ func (m *Matrix) SetContrast(i int, src []float64, origin, mean, squares Vector,
 		Prefetch(m.Row(i + RowsAhead).Hi)
 	}
 	row := m.Row(i)
-	if !m.Precise() && !origin.Precise() {
-		kernel.Contrast(row.Hi, src, origin.Hi, mean.Hi, squares.Hi, share.Hi, scale.Hi)
+	if m.Precise() {
+		kernel.ContrastDD(row.Hi, row.Lo(), src, origin.Hi, origin.Lo(), mean.Hi, mean.Lo(), squares.Hi, squares.Lo(), share, scale)
 		return
 	}
-	row.CopyFrom(Of(src))
-	row.Offset(origin)
-	row.Sub(mean)
-	mean.Add(share, row)
-	row.Scale(scale)
-	squares.AddSquares(row)
+	if origin.Precise() {
+		kernel.Shift(row.Hi, 0, src, 0, origin.Hi, ones[:1])
+		src, origin = row.Hi, Of(origin.Lo())
+	}
+	kernel.Contrast(row.Hi, src, origin.Hi, mean.Hi, squares.Hi, share.Hi, scale.Hi)
 }

@@ -30,13 +30,18 @@ type blocking struct {
 	piece  int // of such a broader block, for each core that helps to fill it
 	// leastWork repays sharing the chunks out.
 	leastWork float64
+	then      parallel.Afterwards
 }
 
+// CopyCost is how many times more work it takes to repay sharing out a new copy of x, whose pages
+// must then move between cores.
+const CopyCost = 3
+
 // Where B's rows are columns in memory, it takes more of them to read at full speed. Such a B is a
-// new copy, whose pages cost more to move between cores than a small product does.
+// new copy.
 var (
-	byRows    = blocking{stripDepth, BlockRows / 8, parallel.Worthwhile}
-	byColumns = blocking{BlockRows, BlockRows / 2, 3 * parallel.Worthwhile}
+	byRows    = blocking{stripDepth, BlockRows / 8, parallel.Worthwhile, parallel.Linger}
+	byColumns = blocking{BlockRows, BlockRows / 2, CopyCost * parallel.Worthwhile, parallel.Leave}
 )
 
 // Gram returns BᵀB for a depth × side matrix B that is never held whole. Fill must write the rows
@@ -46,19 +51,19 @@ func (a Arithmetic) Gram(depth, side int, fill func(block Matrix, first int)) Ma
 }
 
 func (a Arithmetic) gram(depth, side int, sizes blocking, fill func(block Matrix, first int)) Matrix {
-	return a.sumChunks(depth, side, sizes.leastWork, func(sum Matrix, from, to int) { a.addGram(sum, from, to, sizes, fill) })
+	return a.sumChunks(depth, side, sizes, func(sum Matrix, from, to int) { a.addGram(sum, from, to, sizes, fill) })
 }
 
 // sumChunks has add sum the depth in chunks, and sums the chunks in double-double if they are
 // deep, so that the rounding does not grow with the depth.
-func (a Arithmetic) sumChunks(depth, side int, leastWork float64, add func(sum Matrix, from, to int)) Matrix {
+func (a Arithmetic) sumChunks(depth, side int, sizes blocking, add func(sum Matrix, from, to int)) Matrix {
 	total := a.Matrix(side, side)
 	if side > narrowSide && len(total.Hi) < largeArray { // a larger one is mapped already
 		prefault(total.Hi)
 	}
 	work := total.cost(float64(depth) * float64(side+fillCost) * float64(side+fillCost) / 2)
 	chunks := 1 + (depth-1)/maxChunkDepth
-	if side <= broadSide && work >= leastWork {
+	if side <= broadSide && work >= sizes.leastWork {
 		least := max(minChunkDepth, foldDepth*side)
 		if !a.precise && chunks == 1 && side <= narrowSide {
 			least /= 2 // the fold is in float64, and in the cache
@@ -74,13 +79,13 @@ func (a Arithmetic) sumChunks(depth, side int, leastWork float64, add func(sum M
 		work = 0
 	}
 	if a.precise || depth <= maxChunkDepth {
-		a.foldChunks(total, depth, chunks, work, add)
+		a.foldChunks(total, depth, chunks, work, sizes.then, add)
 		return total
 	}
 	scratch := DoubleDouble.Borrow()
 	defer scratch.Release()
 	sum := scratch.Matrix(side, side)
-	a.foldChunks(sum, depth, chunks, work, add)
+	a.foldChunks(sum, depth, chunks, work, sizes.then, add)
 	for i := range side {
 		total.Upper(i).CopyFrom(sum.Upper(i))
 	}
@@ -88,12 +93,12 @@ func (a Arithmetic) sumChunks(depth, side int, leastWork float64, add func(sum M
 }
 
 // foldChunks adds the chunks to the sum in order, in its own arithmetic.
-func (a Arithmetic) foldChunks(sum Matrix, depth, chunks int, work float64, add func(sum Matrix, from, to int)) {
+func (a Arithmetic) foldChunks(sum Matrix, depth, chunks int, work float64, then parallel.Afterwards, add func(sum Matrix, from, to int)) {
 	type part struct {
 		Matrix
 		memory Arithmetic
 	}
-	parallel.Reduce(depth, padded((depth+chunks-1)/chunks), work, func(from, to int) part {
+	parallel.Reduce(depth, padded((depth+chunks-1)/chunks), work, then, func(from, to int) part {
 		if from == 0 { // no fold can come before this one is done
 			add(sum.In(a), from, to)
 			return part{}

@@ -133,6 +133,10 @@ func (m Matrix) ScaleRows(scale Vector) {
 		m.Flat().Mul(scale)
 		return
 	}
+	if !m.Precise() && m.Cols <= len(zeros) { // short rows would not repay a call for each
+		kernel.Shift(m.Hi, m.Stride, m.Hi, m.Stride, zeros[:m.Cols], scale.Hi[:m.Rows])
+		return
+	}
 	for i := range m.Rows {
 		m.Row(i).Scale(scale.At(i))
 	}
@@ -152,7 +156,7 @@ func (v Vector) AddColumnSquares(m Matrix) {
 // BlockRows is the most rows that SetShifted takes.
 const BlockRows = 256
 
-var ones = slices.Repeat([]float64{1}, BlockRows)
+var ones, zeros = slices.Repeat([]float64{1}, BlockRows), make([]float64, narrowSide)
 
 // Ones returns n ≤ BlockRows ones, to be read only.
 func Ones(n int) Vector { return Of(ones[:n]) }

@@ -1,9 +1,6 @@
 package linalg
 
-import (
-	"github.com/blr/blr/internal/kernel"
-	"github.com/blr/blr/internal/parallel"
-)
+import "github.com/blr/blr/internal/kernel"
 
 // dotLength is the most elements in one of gonum's inner products. So many of narrowSide rows fill
 // the second-level cache.
@@ -16,7 +13,7 @@ func (a Arithmetic) RowGram(z Matrix) Matrix { return a.ScaledRowGram(z, Vector{
 func (a Arithmetic) ScaledRowGram(z Matrix, scale Vector) Matrix {
 	if scale.Len() == 0 && !kernel.Vectorised() && !a.precise && z.Rows <= narrowSide {
 		// While the rows fit in the cache, gonum's inner products outrun a scalar tile.
-		return a.sumChunks(z.Cols, z.Rows, parallel.Worthwhile, func(sum Matrix, from, to int) {
+		return a.sumChunks(z.Cols, z.Rows, byRows, func(sum Matrix, from, to int) {
 			for j := from; j < to; j += dotLength {
 				for i := range z.Rows {
 					below := z.View(i, j, z.Rows-i, min(dotLength, to-j))

@@ -34,7 +34,20 @@ func linger(call int64) {
 
 // For runs task(0) to task(n−1), which together cost about work multiply-adds. If a task
 // panics, as a caller's matrix may, the rest are skipped and the panic resumes on the calling goroutine.
-func For(n int, work float64, task func(i int)) {
+func For(n int, work float64, task func(i int)) { share(n, work, Linger, task) }
+
+// Afterwards is what helpers do when the tasks run out.
+type Afterwards bool
+
+const (
+	// Linger keeps them awake for the next shared step.
+	Linger Afterwards = true
+	// Leave frees their cores. A job that fills a new array has often just started the garbage
+	// collector, which in a small heap needs an idle core to finish before the next.
+	Leave Afterwards = false
+)
+
+func share(n int, work float64, then Afterwards, task func(i int)) {
 	if n < 2 || work < Worthwhile {
 		for i := range n {
 			task(i)
@@ -43,7 +56,7 @@ func For(n int, work float64, task func(i int)) {
 	}
 	j := &job{n: int64(n), task: task, finished: make(chan struct{})}
 	defer j.releaseAll()
-	j.recruit()
+	j.recruit(then)
 	j.drain()
 	// The last tasks usually end sooner than a sleeping thread could be woken.
 	for start := time.Now(); j.done.Load() < j.n && time.Since(start) < patience; {
@@ -66,7 +79,7 @@ type job struct {
 }
 
 // recruit starts a helper for each core that has none.
-func (j *job) recruit() {
+func (j *job) recruit(then Afterwards) {
 	cores, count := int32(runtime.GOMAXPROCS(0)), int32(0)
 	for ; int64(count) < j.n-1; count++ {
 		if helpers.Add(1) >= cores {
@@ -81,8 +94,9 @@ func (j *job) recruit() {
 	call := calls.Load() + 1
 	for range count {
 		go func() {
-			j.drain()
-			linger(call)
+			if j.drain(); then == Linger {
+				linger(call)
+			}
 		}()
 	}
 	// The scheduler holds the newest goroutine back for its creator's core, for tens of

@@ -7,14 +7,15 @@ import (
 
 // Reduce is Blocks, with each result passed to fold in order, one at a time. Behind a task that is
 // held up, the others stop once a result for each core is waiting, which bounds their memory.
-func Reduce[T any](n, size int, work float64, task func(from, to int) T, fold func(T)) {
+func Reduce[T any](n, size int, work float64, then Afterwards, task func(from, to int) T, fold func(T)) {
 	if n > 0 && n <= size {
 		fold(task(0, n))
 		return
 	}
 	q := &queue[T]{size: size, waiting: map[int]T{}}
 	q.room.L = &q.mu
-	Blocks(n, size, work, func(from, to int) {
+	share((n+size-1)/size, work, then, func(i int) {
+		from, to := i*size, min(n, (i+1)*size)
 		q.awaitRoom(from)
 		returned := false
 		defer func() { q.release(returned) }()

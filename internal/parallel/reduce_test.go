@@ -13,7 +13,7 @@ func TestReduceFoldsInOrderAndDoesNotRunFarAhead(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 	var started atomic.Int32
 	var folded []int
-	Reduce(n, 1, Worthwhile, func(from, _ int) int {
+	Reduce(n, 1, Worthwhile, Linger, func(from, _ int) int {
 		if started.Add(1); from == 0 {
 			time.Sleep(20 * time.Millisecond)
 			if got := started.Load(); got > 2*cores {
@@ -34,7 +34,7 @@ func TestAPanicReachesTheCallerPastWaitingTasks(t *testing.T) {
 			t.Errorf("recovered %v", cause)
 		}
 	}()
-	Reduce(100, 1, Worthwhile, func(from, _ int) int {
+	Reduce(100, 1, Worthwhile, Linger, func(from, _ int) int {
 		if from == 0 {
 			time.Sleep(20 * time.Millisecond)
 			panic("bad matrix")

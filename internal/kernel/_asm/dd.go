@@ -117,6 +117,32 @@ func (v isa) dotDD() {
 	RET()
 }
 
+func (v isa) contrastDD() {
+	v.function("contrastDD", "func(dstHi, dstLo, src, originHi, originLo, meanHi, meanLo, squaresHi, squaresLo []float64, shareHi, shareLo, scaleHi, scaleLo float64)")
+	dst, src, origin, mean, squares := bases("dst"), base("src"), bases("origin"), bases("mean"), bases("squares")
+	share, scale := pair{v.scalar("shareHi"), v.scalar("shareLo")}, pair{v.scalar("scaleHi"), v.scalar("scaleLo")}
+	v.each(length("dstHi"), func(c cursor) {
+		d := pair{c.load(src), v.zeros(1)[0]}
+		for _, less := range []slices{origin, mean} {
+			x := v.zeroPairs(1)[0]
+			VSUBPD(c.load(less.hi), x.hi, x.hi)
+			VSUBPD(c.load(less.lo), x.lo, x.lo)
+			v.add(d, x)
+			v.normalise(d)
+		}
+		store := func(to slices, sum, x, y pair) {
+			v.addProduct(sum, x, y)
+			v.normalise(sum)
+			c.storePair(sum, to)
+		}
+		store(mean, c.loadPair(mean), share, d)
+		scaled := v.zeroPairs(1)[0]
+		store(dst, scaled, scale, d)
+		store(squares, c.loadPair(squares), scaled, scaled)
+	})
+	leave()
+}
+
 // accumulateDD emits z = keep·z + x·y.
 func (v isa) accumulateDD(x func(cursor) pair) {
 	z, y, keep := bases("z"), bases("y"), v.scalar("keep")

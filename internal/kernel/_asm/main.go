@@ -31,6 +31,7 @@ func main() {
 		v.rotateRows()
 		v.tileDD()
 		v.dotDD()
+		v.contrastDD()
 		v.scaleAddDD()
 		v.mulAddDD()
 	}
