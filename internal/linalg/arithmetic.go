@@ -40,7 +40,7 @@ func (a Arithmetic) Floats(n int) []float64 {
 	if a.store == nil {
 		return allocate(n, true)
 	}
-	return a.store.take(n)
+	return a.store.take(n, true)
 }
 
 // Vector returns a vector of n zeros.
@@ -69,7 +69,7 @@ func (a Arithmetic) Matrix(rows, cols int) Matrix {
 // Unset returns a matrix whose elements may be anything, for a caller that writes every one before
 // it is read. The padding is zero.
 func (a Arithmetic) Unset(rows, cols int) Matrix {
-	if a.store != nil {
+	if rows*cols <= pagedArray { // clearing it whole is faster
 		return a.Matrix(rows, cols)
 	}
 	m := Matrix{Rows: rows, Cols: cols, Stride: strideFor(cols)}
@@ -77,7 +77,11 @@ func (a Arithmetic) Unset(rows, cols int) Matrix {
 	if a.precise {
 		m.gap = max(block, n)
 	}
-	m.Hi = allocate(n+m.gap, false)[:n]
+	if a.store == nil {
+		m.Hi = allocate(n+m.gap, false)[:n]
+	} else {
+		m.Hi, m.solo = a.store.take(n+m.gap, false)[:n], a.store.owned
+	}
 	for i := range rows {
 		m.span(i*m.Stride+cols, m.Stride-cols).Clear()
 	}
@@ -124,7 +128,7 @@ type store struct {
 
 var stores = sync.Pool{New: func() any { return new(store) }}
 
-func (s *store) take(n int) []float64 {
+func (s *store) take(n int, zeroed bool) []float64 {
 	if s.used == len(s.slots) {
 		s.slots = append(s.slots, nil)
 	}
@@ -133,7 +137,7 @@ func (s *store) take(n int) []float64 {
 	if cap(*slot) < n || *slot == nil {
 		*slot = make([]float64, padded(n))
 		prefault(*slot)
-	} else {
+	} else if zeroed {
 		clear((*slot)[:n])
 	}
 	return (*slot)[:n]

@@ -133,7 +133,7 @@ func (a Arithmetic) addGram(sum Matrix, from, to int, sizes blocking, fill func(
 	} else if a.precise {
 		step = stripDepth // its rows take twice the cache
 	}
-	buffer := scratch.Matrix(min(step, to-from), sum.Cols)
+	buffer := scratch.Unset(min(step, to-from), sum.Cols)
 	for first := from; first < to; first += step {
 		rows := buffer.View(0, 0, min(step, to-first), sum.Cols)
 		if sum.Cols > narrowSide {

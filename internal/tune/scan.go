@@ -134,9 +134,10 @@ func (c *curve) maximum(floor trial) (best trial, atFloor bool) {
 }
 
 // risesTo reports whether the slope is sure to be positive all the way from the floor to t. What
-// pushes it up only grows at smaller ridges, and the penalized RSS is concave, which bounds the rest.
+// pushes it up only grows at smaller ridges, and the penalized RSS is concave, which bounds the rest:
+// by its rise over the least noise variance, or by itself over its own.
 func (c *curve) risesTo(t, floor trial) bool {
-	return t.slope > 0 && floor.slope > 0 && t.push*floor.variance > t.rss-floor.rss
+	return t.slope > 0 && floor.slope > 0 && (t.push*floor.variance > t.rss-floor.rss || 2*t.push*t.variance > t.rss)
 }
 
 // root finds where the slope changes sign, by regula falsi with Anderson and Björck's rule.
