@@ -26,10 +26,10 @@ type woodburySystem struct {
 	grams   []linalg.Matrix // by block; without rows if it is cheap to make again
 }
 
-// reduceWoodbury makes ZZᵀ in the same pass as H if they are the same.
+// reduceWoodbury makes ZZᵀ in the same pass as H, if it can foresee the scales.
 func (j *job) reduceWoodbury(by fit.Method) (fit.System, data.Response, error) {
-	a, cov := by.Arith, &j.PriorCov.cov
-	contrasts, err := j.src.Rows.Contrasts(a, j.Intercept, cov.Kind == prior.Isotropic && cov.Scale > 0)
+	a := by.Arith
+	contrasts, err := j.src.Rows.Contrasts(a, j.Intercept, j.product(a))
 	if err != nil {
 		return nil, data.Response{}, err
 	}
@@ -38,7 +38,10 @@ func (j *job) reduceWoodbury(by fit.Method) (fit.System, data.Response, error) {
 		return nil, data.Response{}, err
 	}
 	s := &woodburySystem{problem: p, grams: make([]linalg.Matrix, len(p.L.Spans))}
-	if s.grams[0] = contrasts.Gram; p.Mean.Len() > 0 {
+	if foreseen(contrasts, p.L.Scales) {
+		s.grams[0] = contrasts.Gram
+	}
+	if p.Mean.Len() > 0 {
 		s.shift = storage.Plain(contrasts).Mul(a, p.Mean.Column()).Flat()
 	}
 	if s.design = storage.NewDesign(a, contrasts, &p.L); j.Tuning != TuneNone {
@@ -52,6 +55,31 @@ func (j *job) reduceWoodbury(by fit.Method) (fit.System, data.Response, error) {
 		}
 	}
 	return s, s.lessMean(contrasts.Response), nil
+}
+
+// fewWideRows is the most at which a second pass over H costs enough to risk a product in vain.
+const fewWideRows = 256
+
+// product guesses that Standardized will find no basis.
+func (j *job) product(a linalg.Arithmetic) data.Product {
+	cov, rows := &j.PriorCov.cov, j.src.Rows
+	if cov.Kind != prior.Standardized || cov.Scale == 0 {
+		return data.Product{Wanted: cov.Kind == prior.Isotropic && cov.Scale > 0}
+	}
+	if a.Precise() || !j.Intercept || rows.Plain() != rows || rows.Count > fewWideRows {
+		return data.Product{}
+	}
+	return data.Product{Wanted: true, Scale: prior.UsualScale}
+}
+
+// foreseen reports whether the Gram matrix was made with these scales, for every column that varies.
+func foreseen(c *data.Contrasts, scales linalg.Vector) bool {
+	for k, scale := range c.Scales.Hi {
+		if scale != scales.Hi[k] && c.Roundoff[k] > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // lessMean turns y into r.

@@ -1,6 +1,8 @@
 package data
 
 import (
+	"slices"
+
 	"github.com/blr/blr/internal/accuracy"
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/linalg"
@@ -14,7 +16,8 @@ type Contrasts struct {
 	Response Response
 	Helmert  *Helmert
 	H        linalg.Matrix // of the dense columns
-	Gram     linalg.Matrix // HHᵀ, if it was asked for and came at no extra pass
+	Gram     linalg.Matrix // H·diag(Scales)²·Hᵀ, if it was asked for and came at no extra pass
+	Scales   linalg.Vector // empty if they are all ones
 
 	// If some columns are sparse, Dense lists the others. Sparse holds them as they came, with the
 	// rows in Helmert's order, since their contrasts would fill in.
@@ -22,11 +25,17 @@ type Contrasts struct {
 	Sparse *sparse.Matrix
 }
 
-// Contrasts makes the one copy of x that a wide fit holds. If withGram is true, it multiplies each
-// part while that is in the cache.
-func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrasts, error) {
+// Product asks for the Gram matrix of the contrasts, so that each part is multiplied while it is in
+// the cache.
+type Product struct {
+	Wanted bool
+	Scale  func(mean, variance float64) float64 // of a column; nil for one
+}
+
+// Contrasts makes the one copy of x that a wide fit holds.
+func (r *Rows) Contrasts(a linalg.Arithmetic, centred bool, product Product) (*Contrasts, error) {
 	if s := r.split; s != nil {
-		c, err := r.denseRows().Contrasts(a, centred, false)
+		c, err := r.denseRows().Contrasts(a, centred, Product{})
 		if err != nil {
 			return nil, err
 		}
@@ -60,18 +69,26 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 	c := &Contrasts{Helmert: h, H: a.Unset(h.Len(), p), Response: h.Response(a, r)}
 	c.Totals = Totals{Count: float64(r.Count), LogWeight: r.logWeight, Weight: h.weight, Centred: centred, Mean: precise.Vector(p)}
 	mean, squares := scratch.Vector(p), a.Vector(p)
+	if product.Scale != nil && fractions(origin.Hi[:p]) {
+		product = Product{}
+	} else if product.Scale != nil {
+		c.Scales = a.Vector(p)
+	}
 	fill := func(panel linalg.Matrix, from int) {
 		to := from + panel.Cols
 		r.contrast(a, h, panel, from, origin.Slice(from, to), mean.Slice(from, to), squares.Slice(from, to))
+		for j := from; j < to && product.Scale != nil; j++ {
+			c.Scales.Hi[j] = product.Scale(origin.Hi[j]+mean.Hi[j], squares.Hi[j]/h.weight.Hi)
+		}
 	}
 	switch _, locked := r.X.reader.(*opaque); {
 	case r.X.makesWholeRows():
 		fill(c.H, 0)
-	case withGram && locked && !a.Precise(): // cores that read it would only wait on each other
+	case product.Wanted && locked && !a.Precise(): // cores that read it would only wait on each other
 		fill(c.H, 0)
-		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, func(linalg.Matrix, int) {})
-	case withGram:
-		c.Gram = a.FillRowGram(c.H, linalg.Vector{}, fill)
+		c.Gram = a.FillRowGram(c.H, c.Scales, func(linalg.Matrix, int) {})
+	case product.Wanted:
+		c.Gram = a.FillRowGram(c.H, c.Scales, fill)
 	default:
 		const panel = 1024 // columns, whose running means stay in the first-level cache
 		parallel.Blocks(p, panel, 32.0/linalg.CopyCost*float64(c.H.Rows)*float64(p), func(from, to int) {
@@ -88,6 +105,13 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred, withGram bool) (*Contrast
 	return c, r.roundoff(a, c.Roundoff, origin.Hi)
 }
 
+// fractions reports whether a row lies between zero and one, and not only at those ends. It may be
+// of a basis, whose scales no column's own moments give.
+func fractions(row []float64) bool {
+	return !slices.ContainsFunc(row, func(v float64) bool { return v < 0 || v > 1 }) &&
+		slices.ContainsFunc(row, func(v float64) bool { return v > 0 && v < 1 })
+}
+
 // contrast writes the contrasts of some columns, from that one on, and sums them up.
 func (r *Rows) contrast(a linalg.Arithmetic, h *Helmert, panel linalg.Matrix, from int, origin, mean, squares linalg.Vector) {
 	t := &r.X
@@ -102,7 +126,7 @@ func (r *Rows) contrast(a linalg.Arithmetic, h *Helmert, panel linalg.Matrix, fr
 		}
 		return
 	}
-	inRows, to := t.reader == nil && !t.transposed, from+panel.Cols
+	inRows, to := t.inRows(), from+panel.Cols
 	// Any other source is much faster to read whole, if no row is dropped or out of turn.
 	whole := !inRows && panel.Rows > 0 && h.Row(panel.Rows-1)-h.Row(0) == panel.Rows-1
 	if whole {

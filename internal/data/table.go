@@ -127,10 +127,12 @@ func (t *Table) Load(dst linalg.Matrix, i, j int, origin, scale linalg.Vector) {
 	}
 }
 
+func (t *Table) inRows() bool { return t.reader == nil && !t.transposed }
+
 // Row returns row i. It is a view of the caller's storage if that lies in rows, and otherwise a copy
 // in scratch.
 func (t *Table) Row(scratch []float64, i int) []float64 {
-	if t.reader == nil && !t.transposed {
+	if t.inRows() {
 		return t.raw.Hi[i*t.raw.Stride:][:t.Cols]
 	}
 	return t.Read(linalg.Matrix{Rows: 1, Cols: t.Cols, Stride: max(2, t.Cols), Hi: scratch}, i, 0).Hi[:t.Cols]

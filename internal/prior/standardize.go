@@ -48,6 +48,18 @@ func (c column) faint(divisor, rows float64) Faint {
 	return Faint{c.index, math.Log(ratio)}
 }
 
+// UsualScale foresees the root of what standardize gives a centred column that is not local, from
+// its moments alone. For one that does not vary it is zero.
+func UsualScale(mean, variance float64) float64 {
+	if variance < leastVariance {
+		return 0
+	}
+	if (column{mean: mean, square: variance + mean*mean}).indicator() {
+		variance = indicatorVariance
+	}
+	return math.Sqrt(1 / variance)
+}
+
 // standardize returns the reciprocal of the divisor of each column in [from, to), as the doc comment
 // of blr.Standardized gives them. It appends to faint, in order.
 func standardize(s data.Spread, from, to int, centred bool, faint *[]Faint) ([]float64, error) {
