@@ -147,7 +147,8 @@ func (p *Posterior) CovarianceMatrix(dst *mat.SymDense) error {
 		return err
 	}
 	a := p.result.Arith
-	if p.Dim() <= linalg.BlockRows { // larger scratch is not worth keeping
+	const pooledSide = 256 // larger scratch is not worth keeping
+	if p.Dim() <= pooledSide {
 		a = a.Borrow()
 		defer a.Release()
 	}

@@ -90,8 +90,9 @@ func (r *Rows) Contrasts(a linalg.Arithmetic, centred bool, product Product) (*C
 	case product.Wanted:
 		c.Gram = a.FillRowGram(c.H, c.Scales, fill)
 	default:
-		const panel = 1024 // columns, whose running means stay in the first-level cache
-		parallel.Blocks(p, panel, 32.0/linalg.CopyCost*float64(c.H.Rows)*float64(p), func(from, to int) {
+		const panel = 1024                  // columns, whose running means stay in the first-level cache
+		const cost = 32.0 / linalg.CopyCost // of an element, in multiply-adds
+		parallel.Blocks(p, panel, cost*float64(c.H.Rows)*float64(p), func(from, to int) {
 			fill(c.H.View(0, from, c.H.Rows, to-from), from)
 		})
 	}

@@ -45,7 +45,8 @@ func (r *Rows) Moments(a linalg.Arithmetic, centred bool) (Moments, error) {
 
 func (r *Rows) momentsAbout(a linalg.Arithmetic, origin linalg.Vector) (m Moments, _ error) {
 	m.Count, m.LogWeight, m.Origin = float64(r.Count), r.logWeight, origin
-	if side := r.X.Cols + 2; max(r.X.Rows, side) <= linalg.PlainTerms { // one block, which is not worth sharing out
+	const smallSide = 128 // such rows are one block, and Gram's means of sharing them out would only cost
+	if side := r.X.Cols + 2; max(r.X.Rows, side) <= smallSide {
 		scratch := a.Borrow()
 		defer scratch.Release()
 		block := scratch.Matrix(r.X.Rows, side)
@@ -86,18 +87,24 @@ func (r *Rows) load(block linalg.Matrix, first int, origin, scale linalg.Vector)
 	}
 }
 
+// Sampled returns the kth of a sample from [0, n), which the golden ratio spreads past any period.
+func Sampled(k, n int) int {
+	turns := (math.Phi - 1) * float64(k)
+	return int((turns - math.Floor(turns)) * float64(n))
+}
+
 // typicalOrigin is origin, or for many rows of one weight the median of five. Rounding grows with
 // the distance from the mean, and one row alone may be an outlier, or have the 1 of an indicator
 // that is mostly 0.
 func (r *Rows) typicalOrigin(a linalg.Arithmetic) linalg.Vector {
-	const manyRows, goldenRatio = 1000, 0.618034 // the ratio spreads the five past any period
+	const manyRows = 1000 // for fewer, the sample would cost more than the rounding it saves
 	origin, p := r.origin(a, true), r.X.Cols
 	if r.Weights != nil || r.Count < manyRows {
 		return origin
 	}
 	sample := linalg.Float64.Matrix(5, p+1)
 	for k := range sample.Rows {
-		i := int(math.Mod(goldenRatio*float64(k), 1) * float64(r.Count))
+		i := Sampled(k, r.Count)
 		r.X.CopyRow(sample.Row(k).Hi[:p], i)
 		sample.Row(k).Hi[p] = r.Y.Hi[i]
 	}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/data"
 	"github.com/blr/blr/internal/fit"
 	"github.com/blr/blr/internal/linalg"
 	"github.com/blr/blr/internal/parallel"
@@ -117,15 +118,13 @@ func (c *Check) sumNeighbours(all *pairSums) (sum float64) {
 // sampleNeighbours returns the share of their bounds that about so many terms add up to, and the
 // mean square of what that leaves, over that of the bounds.
 func (c *Check) sampleNeighbours(wanted float64) (share, scatter float64) {
-	const goldenRatio = 0.6180339887498949 // spreads the sample past any period
 	n := c.rows.X.Rows
 	size := int(min(float64(n-1), math.Ceil(wanted)))
 	pairs := make([][2]int, 0, size)
 	for k := range size {
 		j := k + 1
 		if size < n-1 {
-			turns := goldenRatio * float64(k)
-			j = 1 + int((turns-math.Floor(turns))*float64(n-1))
+			j = 1 + data.Sampled(k, n-1)
 		}
 		if c.rows.Weight(j) == 0 {
 			continue

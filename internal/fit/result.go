@@ -24,6 +24,8 @@ type Result struct {
 	Exact        bool    // the residuals are too small to measure
 
 	centre dd.Float // meanEffect, if the rows were sparse, so that predicting one is not O(p)
+	// The relative errors that come from the factor of a dense prior.
+	priorRounding, priorTruncation float64
 }
 
 // NewResult is the one way to make a Result, for fits, streams and decoding alike. Whether it can
@@ -44,8 +46,8 @@ func NewResult(f Factor, y data.Response, s Solution) (r Result) {
 		r.centre = r.meanEffect()
 	}
 	if r.L.Mixes() {
-		rounding, _ := r.L.Errors(r.Arith, r.Totals.Squares, r.Ridge.Hi)
-		r.Errors.Mean += rounding * math.Sqrt(rss) / accuracy.ShortSum
+		r.priorRounding, r.priorTruncation = r.L.Errors(r.Arith, r.Totals.Squares, r.Ridge.Hi)
+		r.Errors.Mean += r.priorRounding * math.Sqrt(rss) / accuracy.ShortSum
 	}
 	return r
 }
@@ -127,9 +129,8 @@ func (r *Result) Check() accuracy.Flaw {
 		return accuracy.OutOfRange
 	}
 	if r.L.Mixes() {
-		rounding, truncation := r.L.Errors(r.Arith, r.Totals.Squares, r.Ridge.Hi)
 		pull := min(mostPull, math.Sqrt(1+accuracy.Ratio(r.PenalizedRSS.Hi, r.NoiseVar*float64(r.Features()))))
-		if rounding > accuracy.Tolerance || truncation*pull > accuracy.Promise/2 {
+		if r.priorRounding > accuracy.Tolerance || r.priorTruncation*pull > accuracy.Promise/2 {
 			return accuracy.RoughPrior
 		}
 	}
