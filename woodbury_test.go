@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/blr/blr/basis"
 )
 
 // The Woodbury form's covariance is the right side of
@@ -84,4 +86,23 @@ func TestAVeryWidePosteriorStaysFactored(t *testing.T) {
 	near(t, "mean square of a draw", squares/p, 1, 0.02)
 	near(t, "fitted value", must(post.Predict(x.RawRowView(5))).Latent.Mean, y[5], 1e-3)
 	refused(t, post.CovarianceMatrix(new(mat.SymDense)), ErrTooLarge, "Coef")
+}
+
+// The first pass multiplies the columns by the scales that Standardized usually gives them.
+func TestAWideFitIsRightWhetherOrNotItForesawTheScales(t *testing.T) {
+	rng, spline := seeded(12), basis.BSpline(9, 3, 0, 1)
+	for name, last := range map[string]func() vec{
+		"levels and a constant": func() vec { return vec{float64(rng.IntN(2)), float64(rng.IntN(5) / 4), 7} },
+		"splines":               func() vec { return must(spline.Row(nil, vec{0.7 * rng.Float64()})) },
+		"rounding":              func() vec { return vec{vec{0.3, 0.30000000000000004}[rng.IntN(2)]} },
+	} {
+		x, y := table(30, func() vec { return append(gaussians(rng, 60), last()...) }), gaussians(rng, 30)
+		m := Model{PriorCov: Standardized(1), NoiseVar: 1, Intercept: true, Form: WoodburyForm}
+		got := must(m.Fit(x, y, nil))
+		m.Form = PrecisionForm
+		want := must(m.Fit(x, y, nil))
+		for j := range want.Dim() {
+			sameDist(t, name, got.Coef(j), want.Coef(j), 1e-9)
+		}
+	}
 }

@@ -220,16 +220,19 @@ func (r *Rows) eachNonZeros(visit func(i int, index []int32, values []float64)) 
 // Distinct counts the different rows [x y] among those of positive weight, and stops at most.
 func (r *Rows) Distinct(most int) int {
 	r = r.Plain()
-	seen := map[uint64]bool{}
-	r.eachNonZeros(func(i int, index []int32, values []float64) {
-		if len(seen) >= most {
-			return
+	a, seen := linalg.Float64.Borrow(), map[uint64]bool{}
+	defer a.Release()
+	for i := 0; i < r.X.Rows && len(seen) < most; i++ {
+		if r.Weight(i) == 0 {
+			continue
 		}
-		key := hash(r.Y.Hi[i])
+		a.Reset()
+		row, key := r.X.NonZeros(a, i, i+1), hash(r.Y.Hi[i])
+		index, values := row.Row(0)
 		for k, j := range index {
-			key += columnKey(int(j), values[k])
+			key += columnKey(int(j), values.Hi[k])
 		}
 		seen[key] = true
-	})
+	}
 	return len(seen)
 }
