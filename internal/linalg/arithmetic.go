@@ -6,8 +6,6 @@
 // Scalars are always double-double. Symmetric matrices are held in their upper triangle.
 package linalg
 
-import "sync"
-
 // Arithmetic makes zeroed vectors and matrices of one precision, on the heap or in reused memory.
 type Arithmetic struct {
 	precise bool
@@ -119,30 +117,6 @@ func (a Arithmetic) Clone(m Matrix) Matrix {
 	return c
 }
 
-// store hands out slices in order. After a reset, the same requests get the same memory.
-type store struct {
-	slots [][]float64
-	used  int
-	owned bool
-}
-
-var stores = sync.Pool{New: func() any { return new(store) }}
-
-func (s *store) take(n int, zeroed bool) []float64 {
-	if s.used == len(s.slots) {
-		s.slots = append(s.slots, nil)
-	}
-	slot := &s.slots[s.used]
-	s.used++
-	if cap(*slot) < n || *slot == nil {
-		*slot = make([]float64, padded(n))
-		prefault(*slot)
-	} else if zeroed {
-		clear((*slot)[:n])
-	}
-	return (*slot)[:n]
-}
-
 // Borrow returns the same arithmetic over scratch memory, which lasts until Release or Reset.
 func (a Arithmetic) Borrow() Arithmetic { return Arithmetic{a.precise, stores.Get().(*store)} }
 
@@ -151,7 +125,11 @@ func (a Arithmetic) Borrow() Arithmetic { return Arithmetic{a.precise, stores.Ge
 func (a Arithmetic) Own() Arithmetic { return Arithmetic{a.precise, &store{owned: true}} }
 
 // Reset lets memory be handed out again.
-func (a Arithmetic) Reset() { a.store.used = 0 }
+func (a Arithmetic) Reset() {
+	if a.store.used = 0; len(a.store.sheets) > 0 {
+		a.store.releaseSheets()
+	}
+}
 
 // Release gives borrowed memory back.
 func (a Arithmetic) Release() {
