@@ -80,8 +80,10 @@ func (a Arithmetic) Unset(rows, cols int) Matrix {
 	} else {
 		m.Hi, m.solo = a.store.take(n+m.gap, false)[:n], a.store.owned
 	}
-	for i := range rows {
-		m.span(i*m.Stride+cols, m.Stride-cols).Clear()
+	for at := cols; at < rows*m.Stride && cols < m.Stride; at += m.Stride {
+		if clear(m.Hi[at:][:m.Stride-cols]); a.precise {
+			clear(m.Hi[m.gap+at : m.gap+at+m.Stride-cols])
+		}
 	}
 	m.from(rows * m.Stride).Clear()
 	return m

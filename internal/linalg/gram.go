@@ -78,7 +78,8 @@ func (a Arithmetic) sumChunks(depth, side int, sizes blocking, add func(sum Matr
 	if side > broadSide {
 		work = 0
 	}
-	if a.precise || depth <= maxChunkDepth {
+	// Each block of a chunk adds a rounding, and so does each chunk that is folded in float64.
+	if a.precise || depth <= maxChunkDepth || depth/chunks+chunks*BlockRows <= maxChunkDepth {
 		a.foldChunks(total, depth, chunks, work, sizes.then, add)
 		return total
 	}

@@ -83,7 +83,15 @@ func (v Vector) scaleAdd(keep float64, alpha dd.Float, x Vector) {
 }
 
 // Mul multiplies v by x, element by element.
-func (v Vector) Mul(x Vector) { v.mulAdd(0, v, x) }
+func (v Vector) Mul(x Vector) {
+	if v.Precise() || len(v.Hi) >= block { // a shorter one would stall on the kernel's masked stores
+		v.mulAdd(0, v, x)
+		return
+	}
+	for i, factor := range x.Hi[:len(v.Hi)] {
+		v.Hi[i] *= factor
+	}
+}
 
 // AddSquares adds the square of each element of x to v.
 func (v Vector) AddSquares(x Vector) { v.mulAdd(1, x, x) }

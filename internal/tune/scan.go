@@ -18,9 +18,8 @@ const (
 	// A Gram matrix that is this small a share of the signal has been forgotten, and says nothing.
 	fadedShare = 1e-30
 
-	// Under the balancing term no maximum lies at a ridge above balancedTop times the trace. Without
-	// it, unbalancedTop is as good as infinity.
-	balancedTop, unbalancedTop = 4, 1e8
+	// Without the balancing term, a ridge of this many times the trace is as good as infinity.
+	unbalancedTop = 1e8
 
 	// The objective has levelled off towards zero noise if the fit leaves less than closeShare of the
 	// response, and the slope at a ridge levelSpan times smaller is under levelSlope.
@@ -117,7 +116,8 @@ func (c *curve) maximum(floor trial) (best trial, atFloor bool) {
 	}
 	top := unbalancedTop * c.trace / c.unit
 	if c.balanced {
-		top = balancedTop * max(1, c.signal/c.unit)
+		// The slope is at most edf/2 + 2h − 1, where edf < trace/ridge and h < signal/(rows·ridge).
+		top = max(scanStep*c.floor, (c.trace/2+2*c.signal/c.rows)/c.unit)
 	}
 	high := c.at(top)
 	if high.slope >= 0 {
