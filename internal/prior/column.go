@@ -31,7 +31,7 @@ func columnOf(s *data.Totals, j int) column {
 }
 
 // indicator reports whether c, if never negative, is zeros and ones.
-func (c column) indicator() bool { return math.Abs(c.square-c.mean) <= accuracy.Promise*c.mean }
+func (c *column) indicator() bool { return math.Abs(c.square-c.mean) <= accuracy.Promise*c.mean }
 
 func indices(columns []column) []int32 {
 	list := make([]int32, len(columns))

@@ -54,7 +54,7 @@ func UsualScale(mean, variance float64) float64 {
 	if variance < leastVariance {
 		return 0
 	}
-	if (column{mean: mean, square: variance + mean*mean}).indicator() {
+	if c := (column{mean: mean, square: variance + mean*mean}); c.indicator() {
 		variance = indicatorVariance
 	}
 	return math.Sqrt(1 / variance)

@@ -103,13 +103,13 @@ func (c *curve) findFloor(a linalg.Arithmetic, diagonal, couplings linalg.Vector
 
 // at raises each pivot by the added ridge and by what the row below no longer takes.
 func (c *curve) at(ridge float64) trial {
-	t, added := trial{ridge: ridge}, ridge-c.floor
-	var released, growth, reciprocal float64 // growth is the derivative of released
+	added := ridge - c.floor
+	var inverse, released, growth, reciprocal float64 // growth is the derivative of released
 	var form, formSlope, passed, passedSlope float64
 	for i := len(c.pivots) - 1; i >= 0; i-- {
 		raise, rate := added+released, 1+growth
 		reciprocal = 1 / (c.pivots[i] + raise)
-		t.inverse += rate * reciprocal
+		inverse += rate * reciprocal
 		taken := c.carries[i] * reciprocal
 		released, growth = taken*raise, taken*(c.pivots[i]*reciprocal)*rate
 		if c.rhs != nil {
@@ -124,6 +124,7 @@ func (c *curve) at(ridge float64) trial {
 	if c.rhs == nil {
 		form, formSlope = c.carries[0]*(c.pivots[0]*reciprocal), -growth
 	}
+	t := trial{ridge: ridge, inverse: inverse}
 	switch {
 	case c.wide:
 		t.rss, growth = ridge*form, form+ridge*formSlope
@@ -136,7 +137,7 @@ func (c *curve) at(ridge float64) trial {
 	if c.placeholders > 0 {
 		t.inverse -= c.placeholders / (c.largest/c.unit + ridge)
 	}
-	t.push = c.edf(t) / 2
+	t.push = c.edf(&t) / 2
 	if c.balanced {
 		t.push += 2*c.share(ridge) - 1
 	}
@@ -145,7 +146,7 @@ func (c *curve) at(ridge float64) trial {
 }
 
 // edf returns the effective number of coefficients.
-func (c *curve) edf(t trial) float64 {
+func (c *curve) edf(t *trial) float64 {
 	return float64(len(c.pivots)) - c.placeholders - t.ridge*t.inverse
 }
 

@@ -94,26 +94,16 @@ func (c *curve) search(a linalg.Arithmetic) (trial, ending) {
 
 // rank returns the effective number of columns, or zero if a smaller ridge would raise it.
 func (c *curve) rank(t trial) float64 {
-	if c.edf(c.at(max(c.floor, t.ridge/levelSpan)))-c.edf(t) > unshrunk {
+	if c.edf(new(c.at(max(c.floor, t.ridge/levelSpan))))-c.edf(&t) > unshrunk {
 		return 0
 	}
-	return c.edf(t)
+	return c.edf(&t)
 }
 
 // maximum returns the best of the local maxima and the ends of the range.
 func (c *curve) maximum(floor trial) (best trial, atFloor bool) {
 	const flatSlope, plateau = 1e-6, 1e-9 // on a plateau, rounding makes maxima of its own
-	best, atFloor = floor, true
-	highest := math.Inf(-1)
-	if floor.slope <= flatSlope {
-		highest = c.objective(floor)
-		highest += plateau * (1 + math.Abs(highest))
-	}
-	consider := func(peak trial) {
-		if value := c.objective(peak); value > highest {
-			best, highest, atFloor = peak, value, false
-		}
-	}
+	peaks := make([]trial, 0, 2) // there are seldom more
 	top := unbalancedTop * c.trace / c.unit
 	if c.balanced {
 		// The slope is at most edf/2 + 2h − 1, where edf < trace/ridge and h < signal/(rows·ridge).
@@ -121,14 +111,27 @@ func (c *curve) maximum(floor trial) (best trial, atFloor bool) {
 	}
 	high := c.at(top)
 	if high.slope >= 0 {
-		consider(high)
+		peaks = append(peaks, high)
 	}
 	for high.ridge > c.floor && !c.risesTo(high, floor) {
 		low := c.at(max(c.floor, high.ridge/scanStep))
 		if low.slope > 0 && high.slope <= 0 {
-			consider(c.root(low, high))
+			peaks = append(peaks, c.root(low, high))
 		}
 		high = low
+	}
+	best, atFloor = floor, true
+	highest := math.Inf(-1)
+	if floor.slope <= flatSlope {
+		highest = c.objective(floor)
+		highest += plateau * (1 + math.Abs(highest))
+	} else if len(peaks) == 1 {
+		return peaks[0], false
+	}
+	for _, peak := range peaks {
+		if value := c.objective(peak); value > highest {
+			best, highest, atFloor = peak, value, false
+		}
 	}
 	return best, atFloor
 }
