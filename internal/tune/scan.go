@@ -103,7 +103,7 @@ func (c *curve) rank(t trial) float64 {
 // maximum returns the best of the local maxima and the ends of the range.
 func (c *curve) maximum(floor trial) (best trial, atFloor bool) {
 	const flatSlope, plateau = 1e-6, 1e-9 // on a plateau, rounding makes maxima of its own
-	peaks := make([]trial, 0, 2) // there are seldom more
+	peaks := make([]trial, 0, 2)          // there are seldom more
 	top := unbalancedTop * c.trace / c.unit
 	if c.balanced {
 		// The slope is at most edf/2 + 2h − 1, where edf < trace/ridge and h < signal/(rows·ridge).
