@@ -172,6 +172,24 @@ func TestNoMemberOfABasisIsMagnified(t *testing.T) {
 	}
 }
 
+func TestTheWeightsOfWordsPoolAsLevelsDo(t *testing.T) {
+	rng := seeded(10)
+	x := table(200, func() vec {
+		row := make(vec, 300)
+		for range 20 {
+			row[int(math.Pow(301, rng.Float64()))-1]++
+		}
+		floats.Scale(1/floats.Norm(row, 2), row)
+		return row
+	})
+	for route, divisors := range divisorsByEveryRoute(t, x, true) {
+		// The commonest words have variances near 0.02, and one that is seen once a hundredth of that.
+		if least := floats.Min(divisors); least < 0.01 {
+			t.Errorf("%s: a word has the divisor %v", route, least)
+		}
+	}
+}
+
 func TestFarBumpsAreNotMagnifiedWhenTheDataSpanOnlyTwo(t *testing.T) {
 	rng, bumps := seeded(9), basis.Radial(column(floats.Span(make(vec, 15), 0, 10)...), 0.7)
 	x := fill(100, func(int) float64 { return 1.3 * rng.Float64() })

@@ -21,7 +21,7 @@ const (
 // column is the weighted mean, variance and mean square of a feature.
 type column struct {
 	index                  int32
-	share                  bool // it is one of a run that sums to one
+	share                  bool // it may be a rare part of a mixture, or a rare word
 	mean, variance, square float64
 }
 

@@ -21,6 +21,9 @@ const (
 	unityRounding = 1e-13
 	// The variances of near-infrared spectra span a few thousand times.
 	spectrumRange = 1e4
+	// A word is in at most rareShare of the rows, and has wordHeight in a normalised text of 10,000.
+	// A table of measurements seldom has so many such columns.
+	rareShare, wordHeight, leastWords = 0.1, 0.01, 32
 	// mostCompared bounds the work, which is its square for each row.
 	mostCompared = 256
 	// Of more columns than that, these runs speak for all. A run holds cubic splines that do not
@@ -41,9 +44,10 @@ func localColumns(s data.Spread, columns []column) (local []column, variance flo
 		}
 	}
 	if mayBeBasis(rest) {
-		local = append(local, members(a, s, rest)...)
+		local = slices.Concat(local, members(a, s, rest), vocabulary(rest))
 	}
-	slices.SortFunc(local, func(a, b column) int { return int(a.index - b.index) })
+	slices.SortStableFunc(local, func(a, b column) int { return int(a.index - b.index) })
+	local = slices.CompactFunc(local, func(a, b column) bool { return a.index == b.index })
 	for _, c := range local {
 		variance = max(variance, c.variance)
 	}
@@ -95,6 +99,23 @@ func sample(columns []column) (some []column) {
 		some = append(some, columns[run*(len(columns)/sampledRuns):][:runLength]...)
 	}
 	return some
+}
+
+// vocabulary returns the skewed columns of about unit height, if many of them are rare. They are like
+// the weights of words in a text, and pool as the indicators of those words would.
+func vocabulary(columns []column) (words []column) {
+	rare := 0
+	for _, c := range columns {
+		if c.share = true; c.skewed() && c.height() >= wordHeight {
+			if words = append(words, c); c.mean <= rareShare*c.height() {
+				rare++
+			}
+		}
+	}
+	if rare < max(leastWords, len(columns)/2) {
+		return nil
+	}
+	return words
 }
 
 // spectrum reports whether no column is skewed, or far below the rest in variance. The wavelengths of

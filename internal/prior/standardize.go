@@ -36,13 +36,13 @@ func FindFaint(list []Faint, j int32) (at int, found bool) {
 }
 
 // One outlier under a tail could magnify a column, and throw every prediction nearer its peak. So one
-// whose variance is this far under its divisor never is, unless it may be a rare part of a mixture
-// and rests on more than a few rows.
+// whose variance is this far under its divisor never is, unless it is tall, or is a share that
+// rests on more than a few rows.
 const faintRatio = 100
 
 func (c column) faint(divisor, rows float64) Faint {
 	ratio := divisor / max(c.variance, leastVariance)
-	if ratio >= faintRatio && (!c.share || c.restsOnFew(rows)) {
+	if ratio >= faintRatio && !c.tall() && (!c.share || c.restsOnFew(rows)) {
 		ratio = math.Inf(1)
 	}
 	return Faint{c.index, math.Log(ratio)}
