@@ -69,7 +69,7 @@ func (c *comparison) splines() bool {
 		}
 	}
 	lower, _ := c.ladder(nil)
-	return len(lower) > 0
+	return len(lower) > int(signShare*float64(len(c.columns)-1))
 }
 
 // basis returns the columns that show a sign of a basis, if enough do, and those tied to them.
