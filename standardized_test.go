@@ -260,7 +260,7 @@ func TestAStreamThatDriftsAlongABasisStaysOfTheResponsesSize(t *testing.T) {
 				if p, err := stream.Predict(row); i > 4 && (err != nil || math.Abs(p.Latent.Mean-math.Sin(x)) > 2) {
 					t.Fatalf("%s, keeping %v: at row %d, %v and %v", name, keep, i, p, err)
 				}
-				stream.Forget(keep)
+				ok(t, stream.Forget(keep))
 				ok(t, stream.Add(row, math.Sin(x)+0.1*rng.NormFloat64(), 1))
 			}
 		}
