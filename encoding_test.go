@@ -89,6 +89,9 @@ func samples() map[string]codable {
 		must(0, errors.Join(window.Forget(0.875), window.Add(x.RawRowView(i), y[i], w[i])))
 	}
 	must(window.Predict(x.RawRowView(0)))
+	coarse := new(Summary)
+	must(0, errors.Join(coarse.AddRows(x, y, w), coarse.Add(vec{0.1, 1, 2, 3}, 1, 1)))
+	all["summary-coarse"] = coarse
 	all["stream-window"], all["covariance"], all["correlation"] = window, &blocks, &mixed.NoiseCorr
 	return all
 }

@@ -1,7 +1,9 @@
 package blr
 
 import (
+	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -271,14 +273,62 @@ func TestAColumnThatIsZeroButForRoundingIsNotMagnified(t *testing.T) {
 	rng, month := seeded(4), 0.0
 	x := table(48, func() vec {
 		month++
-		a, b := math.Round(1e4*rng.Float64())/100, math.Round(1e4*rng.Float64())/100
 		sin, cos := math.Sincos(2 * math.Pi * 6 * month / 12)
-		return vec{math.Round(100*(a+b))/100 - a - b, sin, cos, a, 1e-15 * rng.NormFloat64()}
+		return slices.Insert(ledger(rng), 1, sin, cos)
 	})
 	for route, divisors := range divisorsByEveryRoute(t, x, true) {
 		near(t, route+", a balance", divisors[0], 0.25, 1e-12)
 		near(t, route+", the sixth sine", divisors[1], 0.25, 1e-12)
 		near(t, route+", a measurement as small", divisors[4]/stat.PopVariance(mat.Col(nil, 4, x), nil), 1, 1e-9)
+	}
+}
+
+// ledger returns a balance that is zero but for rounding, an amount, and a measurement as small as the first.
+func ledger(rng *rand.Rand) vec {
+	a, b := math.Round(1e4*rng.Float64())/100, math.Round(1e4*rng.Float64())/100
+	return vec{math.Round(100*(a+b))/100 - a - b, a, 1e-15 * rng.NormFloat64()}
+}
+
+func TestASummaryTellsRoundingFromASmallMeasurement(t *testing.T) {
+	discrepancy := vec{0.001, 50, 1e-15}
+	add := func(s *Summary, rng *rand.Rand, rows int, keep float64, edit func(row vec)) {
+		for range rows {
+			row := ledger(rng)
+			edit(row)
+			ok(t, errors.Join(s.Forget(keep), s.Add(row, rng.NormFloat64(), 0.5+rng.Float64())))
+		}
+	}
+	batch := func(s *Summary, rng *rand.Rand, rows int) {
+		ok(t, s.AddRows(table(rows, func() vec { return ledger(rng) }), gaussians(rng, rows), positives(rng, rows)))
+	}
+	asIs := func(vec) {}
+	for name, build := range map[string]func(*Summary, *rand.Rand){
+		"weighted rows":  func(s *Summary, rng *rand.Rand) { add(s, rng, 50, 1, asIs) },
+		"batches":        func(s *Summary, rng *rand.Rand) { batch(s, rng, 3); batch(s, rng, 50) },
+		"very many rows": func(s *Summary, rng *rand.Rand) { batch(s, rng, 400_000) },
+		"a discrepancy removed": func(s *Summary, rng *rand.Rand) {
+			add(s, rng, 200, 1, asIs)
+			ok(t, errors.Join(s.Add(discrepancy, 1, 1), s.Remove(discrepancy, 1, 1)))
+		},
+		"a discrepancy forgotten": func(s *Summary, rng *rand.Rand) {
+			ok(t, s.Add(discrepancy, 1, 1))
+			add(s, rng, 1500, 0.9, asIs)
+		},
+		"an idle measurement": func(s *Summary, rng *rand.Rand) {
+			add(s, rng, 50, 0.9, asIs)
+			add(s, rng, 10_000, 0.9, func(row vec) { row[2] = 0 })
+		},
+	} {
+		var s Summary
+		build(&s, seeded(6))
+		var restored Summary
+		ok(t, restored.UnmarshalBinary(must(s.MarshalBinary())))
+		for _, s := range []*Summary{&s, &restored} {
+			cov := must(Model{PriorCov: Standardized(1), NoiseVar: 1, Intercept: true}.FitSummary(s)).Model().PriorCov
+			if balance, measurement := 1/cov.Variance(0), 1/cov.Variance(2); balance != 0.25 || measurement > 1e-29 {
+				t.Errorf("%s: the divisors are %g and %g", name, balance, measurement)
+			}
+		}
 	}
 }
 

@@ -112,8 +112,10 @@ func (s *Summary) accumulate(x []float64, y, weight float64, share dd.Float, dou
 			roundoff[j] += stepRounding*math.Abs(sums[j*step]) + doubt*math.Abs(d*weighted.Hi[j]) + stepUnderflow
 		}
 	}
-	for j, negatives := 0, s.Negatives[:len(x)]; j < len(x); j++ {
-		negatives[j] += sign * signBit(x[j])
+	for j, negatives, fines := 0, s.Negatives[:len(x)], s.Fine[:len(x)]; j < len(x); j++ {
+		negative, fine := marksOf(x[j])
+		negatives[j] += sign * negative
+		fines[j] += share.Hi * fine
 	}
 	s.Checksums.count(x, y, int64(sign))
 	if s.Count += share.Hi; weight != 1 {
@@ -157,7 +159,7 @@ func (s *Summary) Merge(other *Summary) error {
 	// Roundoff adds in full, since batches of one design round alike.
 	for _, pair := range [][2][]float64{
 		{s.Roundoff, other.Roundoff}, {s.BlockRoundoff, other.BlockRoundoff},
-		{s.DeferredRoundoff, other.DeferredRoundoff}, {s.Negatives, other.Negatives},
+		{s.DeferredRoundoff, other.DeferredRoundoff}, {s.Negatives, other.Negatives}, {s.Fine, other.Fine},
 	} {
 		linalg.Of(pair[0]).Add(dd.Of(1), linalg.Of(pair[1]))
 	}

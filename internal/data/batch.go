@@ -98,9 +98,12 @@ func (r *Rows) quickSummary(m *Moments, already float64) *Summary {
 	copy(batch.BlockRoundoff, roundoff)
 	copy(batch.DeferredRoundoff, m.Roundoff)
 	batch.Checksums.spoil()
-	for j, negative := range r.anyWith(negativeBit, linalg.Sequence(0, p)) {
-		if negative {
+	for j, unmet := range r.seek(negativeBit|fineBits, linalg.Sequence(0, p)) {
+		if unmet&negativeBit == 0 {
 			batch.Negatives[j] = manyNegatives
+		}
+		if unmet&fineBits == 0 {
+			batch.Fine[j] = m.Count
 		}
 	}
 	return batch

@@ -17,9 +17,6 @@ func hash(v float64) uint64 {
 	return h ^ h>>32
 }
 
-// signBit is one if v is negative, and otherwise zero. A branch would be mispredicted half the time.
-func signBit(v float64) float64 { return float64(int64(math.Float64bits(v+0) >> 63)) }
-
 // count adds a row times over, which is 1 or −1.
 func (c *Checksums) count(x []float64, y float64, times int64) {
 	c.Rows += uint64(times)
@@ -44,12 +41,14 @@ func (c *Checksums) spoil() {
 	}
 }
 
-// tally counts a batch into the checksums and the negatives.
+// tally counts a batch into the checksums and the marks.
 func (s *Summary) tally(r *Rows) {
 	r.eachNonZeros(func(i int, index []int32, values []float64) {
 		for k, j := range index {
 			s.Checksums.Columns[j] += hash(values[k])
-			s.Negatives[j] += signBit(values[k])
+			negative, fine := marksOf(values[k])
+			s.Negatives[j] += negative
+			s.Fine[j] += fine
 		}
 		s.Checksums.Rows++
 		s.Checksums.Columns[r.X.Cols] += hash(r.Y.Hi[i])

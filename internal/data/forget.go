@@ -151,6 +151,11 @@ func (s *Summary) Forget(keep, leastRows float64) float64 {
 	for _, roundoff := range [][]float64{s.Roundoff, s.BlockRoundoff, s.DeferredRoundoff} {
 		linalg.Of(roundoff).Scale(dd.Of(keep))
 	}
+	for j, count := range s.Fine {
+		if count > faded { // an idle column keeps a trace of them
+			s.Fine[j] = keep * count
+		}
+	}
 	s.wear()
 	s.recentre(drifted)
 	return keep

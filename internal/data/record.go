@@ -17,7 +17,7 @@ func (s *Summary) Record() format.Summary {
 	return format.Summary{
 		Features: s.Features(), Count: s.Count, LogWeight: s.LogWeight, Origin: s.Origin.Hi, Sums: s.Sums,
 		Roundoff: s.Roundoff, BlockRoundoff: s.BlockRoundoff, DeferredRoundoff: s.DeferredRoundoff,
-		Rows: s.Checksums.Rows, Checksums: s.Checksums.Columns, Negatives: s.Negatives, Slides: s.Slides, RowWeight: s.RowWeight,
+		Rows: s.Checksums.Rows, Checksums: s.Checksums.Columns, Negatives: s.Negatives, Fine: s.Fine, Slides: s.Slides, RowWeight: s.RowWeight,
 		Steps: f.Steps, Gentlest: f.Gentlest, Trusted: f.Trusted, Miscount: f.Miscount, Recent: recent,
 		WholeWeight: f.Weight, WholeMean: f.Mean, WholeSquares: f.Squares,
 	}
@@ -35,7 +35,7 @@ func LoadSummary(r *format.Summary) *Summary {
 	return &Summary{
 		Moments:       Moments{r.Count, r.LogWeight, precise.Copy(linalg.Of(r.Origin)), r.Sums, r.Roundoff},
 		BlockRoundoff: r.BlockRoundoff, DeferredRoundoff: r.DeferredRoundoff,
-		Checksums: Checksums{r.Rows, r.Checksums}, Negatives: r.Negatives, Slides: r.Slides, RowWeight: r.RowWeight,
+		Checksums: Checksums{r.Rows, r.Checksums}, Negatives: r.Negatives, Fine: r.Fine, Slides: r.Slides, RowWeight: r.RowWeight,
 		Fading: Fading{r.Steps, r.Gentlest, recent, r.Trusted, r.Miscount, r.WholeWeight, r.WholeMean, r.WholeSquares},
 	}
 }

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/blr/blr/internal/accuracy"
@@ -23,6 +22,7 @@ type Summary struct {
 
 	Checksums Checksums
 	Negatives []float64 // how many values of each feature are negative; manyNegatives if uncounted
+	Fine      []float64 // at most how many are fine, discounted as Count is
 	Slides    bool      // a row has been removed, so more are likely to be
 	// RowWeight is the weight that every row was added with, and zero if they differ.
 	RowWeight float64
@@ -53,9 +53,9 @@ func NewSummary(p int) *Summary {
 // around returns a summary of the moments, with nothing else recorded.
 func around(m Moments) *Summary {
 	p := m.Features()
-	all := make([]float64, 3*p+3) // one allocation, since a small batch makes a summary of its own
+	all := make([]float64, 4*p+3) // one allocation, since a small batch makes a summary of its own
 	return &Summary{
-		Moments: m, BlockRoundoff: all[:p+1], DeferredRoundoff: all[p+1 : 2*p+3], Negatives: all[2*p+3:],
+		Moments: m, BlockRoundoff: all[:p+1], DeferredRoundoff: all[p+1 : 2*p+3], Negatives: all[2*p+3 : 3*p+3], Fine: all[3*p+3:],
 		Checksums: Checksums{Columns: make([]uint64, p+1)},
 		Fading:    Fading{Mean: precise.Vector(p + 1), Squares: precise.Vector(p + 1)},
 	}
@@ -74,6 +74,7 @@ func (s *Summary) Grown(more int) *Summary {
 		widen(pair[0].Lo(), pair[1].Lo(), p)
 	}
 	copy(g.Negatives, s.Negatives)
+	copy(g.Fine, s.Fine)
 	for i := range p + 2 {
 		row, last := g.Sums.Row(i+more*min(1, i/p)), s.Sums.Row(i).Slice(max(i, p), p+2)
 		row.Slice(min(i, p), p).CopyFrom(s.Sums.Row(i).Slice(min(i, p), p))
@@ -106,7 +107,7 @@ func (s *Summary) Reset() {
 	s.Fading.Squares.Clear()
 	s.Sums.Flat().Clear()
 	clear(s.Checksums.Columns)
-	for _, values := range [][]float64{s.Origin.Hi, s.Roundoff, s.BlockRoundoff, s.DeferredRoundoff, s.Negatives} {
+	for _, values := range [][]float64{s.Origin.Hi, s.Roundoff, s.BlockRoundoff, s.DeferredRoundoff, s.Negatives, s.Fine} {
 		clear(values)
 	}
 }
@@ -129,15 +130,6 @@ func (s *Summary) CountedLogWeight() float64 {
 		return math.NaN()
 	}
 	return s.LogWeight
-}
-
-// unfadedWeight returns the weight of the rows with nothing forgotten, in units of the one they share.
-func (s *Summary) unfadedWeight() float64 {
-	weight := s.Weight()
-	if s.Fading.Steps > 0 {
-		weight = s.Fading.Weight
-	}
-	return weight.Hi / cmp.Or(s.RowWeight, 1)
 }
 
 // totals returns those of the features, with nothing forgotten.

@@ -138,7 +138,7 @@ type Summary struct {
 	Rows                                      uint64
 	Checksums                                 []uint64
 
-	Negatives                          []float64
+	Negatives, Fine                    []float64
 	Slides                             bool
 	RowWeight                          float64
 	Steps, Gentlest, Trusted, Miscount float64

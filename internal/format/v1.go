@@ -4,6 +4,7 @@ package format
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blr/blr/internal/dd"
 	"github.com/blr/blr/internal/fault"
@@ -118,6 +119,7 @@ func (s *Summary) migrateV1(discounted bool) {
 	)
 	n := s.Features
 	s.Negatives, s.WholeWeight = make([]float64, n), s.Sums.At(n+1, n+1)
+	s.Fine = slices.Repeat([]float64{s.Count}, n)
 	s.WholeMean, s.WholeSquares = linalg.DoubleDouble.Vector(n+1), linalg.DoubleDouble.Vector(n+1)
 	if s.Count == 0 || !(s.WholeWeight.Hi > 0) {
 		return

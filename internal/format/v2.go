@@ -4,6 +4,7 @@ package format
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blr/blr/internal/fault"
 	"github.com/blr/blr/internal/linalg"
@@ -150,7 +151,20 @@ func (s *Summary) v2(c *wire.Codec) {
 	c.Word(&s.Rows)
 	c.Words(&s.Checksums, n+1)
 	c.Floats(&s.Negatives, n)
-	c.Bool(&s.Slides)
+	const slides, someCoarse = 1, 2
+	flags := 0
+	if s.Slides {
+		flags |= slides
+	}
+	if slices.ContainsFunc(s.Fine, func(count float64) bool { return count != s.Count }) {
+		flags |= someCoarse
+	}
+	if wire.Int(c, &flags, slides|someCoarse); flags&someCoarse != 0 {
+		c.Floats(&s.Fine, n)
+	} else if c.Reading {
+		s.Fine = slices.Repeat([]float64{s.Count}, len(s.Negatives))
+	}
+	s.Slides = flags&slides != 0
 	c.Size(&s.RowWeight, &s.Steps, &s.Gentlest, &s.Trusted, &s.Miscount)
 	if count := length(c, len(s.Recent), MostRecent); c.Reading {
 		s.Recent = make([]Recent, count)
