@@ -113,6 +113,8 @@ const (
 	drifted = 1e-6
 	// A column is idle once its variance is this share of what it would be with nothing forgotten.
 	idle = 1e-100
+	// Up to this side, one pass over all the sums beats one for each row of their triangle.
+	shortRow = 32
 )
 
 // Forget multiplies every row's weight, and its count, by keep. Unless keep is zero, it keeps more
@@ -147,7 +149,11 @@ func (s *Summary) Forget(keep, leastRows float64) float64 {
 			s.makeConstant(j, s.Origin.Hi[j])
 		}
 	}
-	s.Sums.ScaleUpper(dd.Of(keep))
+	if s.Sums.Rows <= shortRow {
+		s.Sums.Flat().Scale(dd.Of(keep))
+	} else {
+		s.Sums.ScaleUpper(dd.Of(keep))
+	}
 	for _, roundoff := range [][]float64{s.Roundoff, s.BlockRoundoff, s.DeferredRoundoff} {
 		linalg.Of(roundoff).Scale(dd.Of(keep))
 	}
@@ -186,8 +192,8 @@ func (s *Summary) settle(x []float64, y float64) {
 // makeConstant gives column j of [x y] one value in every row.
 func (s *Summary) makeConstant(j int, value float64) {
 	s.Origin.Hi[j], s.Roundoff[j], s.BlockRoundoff[j], s.DeferredRoundoff[j] = value, 0, 0, 0
-	s.Sums.Upper(j).Clear()
-	for i := range j {
+	s.Sums.Row(j).Clear() // below the diagonal too, or what lies there would fade into slow subnormals
+	for i := range s.Sums.Rows {
 		s.Sums.Set(i, j, dd.Float{})
 	}
 }
