@@ -283,6 +283,14 @@ func BenchmarkAddRows(b *testing.B) {
 	})
 }
 
+// BenchmarkAddCounts has columns that are never negative, which a summary must read to the end to know.
+func BenchmarkAddCounts(b *testing.B) {
+	overShapes(b, shapes[:4], func(b *testing.B, x *mat.Dense, y []float64) {
+		x.Apply(func(_, _ int, v float64) float64 { return math.Round(math.Abs(v)) }, x)
+		repeat(func() { must(0, new(blr.Summary).AddRows(x, y, nil)) })(b)
+	})
+}
+
 // BenchmarkHundredMillionRows reports the live heap after summarising 1e8 rows of 20 features.
 func BenchmarkHundredMillionRows(b *testing.B) {
 	x, y := draw(100_000, 20)

@@ -332,6 +332,32 @@ func TestASummaryTellsRoundingFromASmallMeasurement(t *testing.T) {
 	}
 }
 
+func TestOneValueInAnyRowTellsAMeasurementFromRounding(t *testing.T) {
+	const n = 9000
+	rng, m := seeded(7), Model{PriorCov: Standardized(1), NoiseVar: 1, Intercept: true}
+	y := gaussians(rng, n)
+	for _, at := range []int{0, 127, 128, 4223, 4224, n - 1} {
+		for _, weight := range (vec{0, 1}) {
+			x := table(n, func() vec {
+				return vec{rng.NormFloat64(), vec{math.Copysign(0, -1), 1, 1}[rng.IntN(3)], ledger(rng)[0]}
+			})
+			w := slices.Repeat(vec{1}, n)
+			x.Set(at, 2, 1e-15)
+			w[at] = weight
+			for _, layout := range []mat.Matrix{x, mat.DenseCopyOf(x.T()).T(), struct{ mat.Matrix }{x}} {
+				var s Summary
+				ok(t, s.AddRows(layout, y, w))
+				for _, post := range []*Posterior{must(m.Fit(layout, y, w)), must(m.FitSummary(&s))} {
+					cov := post.Model().PriorCov
+					if indicator, balance := cov.Variance(1), cov.Variance(2); indicator != 4 || (balance == 4) != (weight == 0) {
+						t.Errorf("%T, row %d of weight %v: the variances are %v and %v", layout, at, weight, indicator, balance)
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestRoundingThatFollowsTheResponseIsNotRelevant(t *testing.T) {
 	rng, group := seeded(5), 0
 	x := table(60, func() vec {

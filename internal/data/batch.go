@@ -98,11 +98,13 @@ func (r *Rows) quickSummary(m *Moments, already float64) *Summary {
 	copy(batch.BlockRoundoff, roundoff)
 	copy(batch.DeferredRoundoff, m.Roundoff)
 	batch.Checksums.spoil()
-	for j, unmet := range r.seek(negativeBit|fineBits, linalg.Sequence(0, p)) {
-		if unmet&negativeBit == 0 {
+	// A value of two or more may pass for fine, since only tiny columns and those of ±1 are asked about.
+	const fineOrLarge = fineBits | 1<<62
+	for j, bits := range r.union(linalg.Sequence(0, p), negativeBit, fineOrLarge) {
+		if bits&negativeBit != 0 {
 			batch.Negatives[j] = manyNegatives
 		}
-		if unmet&fineBits == 0 {
+		if bits&fineOrLarge != 0 {
 			batch.Fine[j] = m.Count
 		}
 	}

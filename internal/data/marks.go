@@ -4,8 +4,12 @@ package data
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blr/blr/internal/accuracy"
+	"github.com/blr/blr/internal/kernel"
+	"github.com/blr/blr/internal/linalg"
+	"github.com/blr/blr/internal/parallel"
 )
 
 const (
@@ -32,8 +36,8 @@ func (s Spread) Negative(columns []int32) []bool {
 		}
 		return negative
 	}
-	for j, unmet := range s.source.Rows.seek(negativeBit, columns) {
-		negative[j] = unmet == 0
+	for j, bits := range s.source.Rows.union(columns, negativeBit) {
+		negative[j] = bits&negativeBit != 0
 	}
 	return negative
 }
@@ -42,9 +46,9 @@ func (s Spread) Negative(columns []int32) []bool {
 func (s Spread) Coarse(columns []int32) []bool {
 	coarse, summary := make([]bool, s.Features()), s.source.summary
 	if summary == nil {
-		unmet := s.source.Rows.seek(fineBits, columns)
+		bits := s.source.Rows.union(columns, fineBits)
 		for _, j := range columns {
-			coarse[j] = unmet[j] != 0
+			coarse[j] = bits[j]&fineBits == 0
 		}
 		return coarse
 	}
@@ -56,47 +60,57 @@ func (s Spread) Coarse(columns []int32) []bool {
 	return coarse
 }
 
-// seek looks for negativeBit, for any of fineBits, or for both, and returns for each column those
-// that no value but zero has. It stops reading a column once it has met all.
-func (r *Rows) seek(bits uint64, columns []int32) (unmet []uint64) {
-	unmet, leading := make([]uint64, r.X.Cols), &r.X
-	for j := range unmet {
-		unmet[j] = bits
-	}
-	meets := func(j int32, v float64) bool { return math.Float64bits(v)&unmet[j] != 0 && v != 0 }
-	strike := func(j int32, v float64) {
-		negative, fine := marksOf(v)
-		unmet[j] &^= uint64(negative)*negativeBit | uint64(fine)*fineBits
-	}
+// union returns for each given column the bits that are set in its values, in rows that have any
+// weight. It stops after the first block if that shows every mask in each of them.
+func (r *Rows) union(columns []int32, masks ...uint64) []uint64 {
+	bits, dense := make([]uint64, r.X.Cols), &r.X
 	if c := r.X.compressed; c != nil {
 		for i := range r.X.Rows {
 			index, values := c.rest.Row(i)
-			for k, j := range index {
-				if meets(j, values.Hi[k]) && r.Weight(i) > 0 {
-					strike(j, values.Hi[k])
-				}
+			for k := 0; k < len(index) && r.Weight(i) > 0; k++ {
+				bits[index[k]] |= math.Float64bits(values.Hi[k] + 0)
 			}
 		}
-		leading = &c.leading
+		dense = &c.leading
 	}
-	open := make([]int32, 0, len(columns))
-	for _, j := range columns {
-		if int(j) < leading.Cols {
-			open = append(open, j)
-		}
-	}
-	if len(open) == 0 {
-		return unmet
-	}
-	leading.EachRow(func(i int, row []float64) bool {
-		for k := len(open) - 1; k >= 0; k-- {
-			if j := open[k]; meets(j, row[j]) && r.Weight(i) > 0 {
-				if strike(j, row[j]); unmet[j] == 0 {
-					open[k], open = open[len(open)-1], open[:len(open)-1]
-				}
+	step := dense.BlockRows()
+	for _, rows := range [][2]int{{0, step}, {step, dense.Rows}} {
+		left, right := dense.Cols, 0
+		for _, j := range columns {
+			if int(j) < dense.Cols && slices.ContainsFunc(masks, func(mask uint64) bool { return bits[j]&mask == 0 }) {
+				left, right = min(left, int(j)), max(right, int(j)+1)
 			}
 		}
-		return len(open) > 0
-	})
-	return unmet
+		if n := min(rows[1], dense.Rows) - rows[0]; left < right && n > 0 {
+			const blocksPerTask, elementCost = 32, 16 // it is bound by memory
+			parallel.Reduce(n, blocksPerTask*step, elementCost*float64(n)*float64(right-left), parallel.Linger, func(from, to int) []float64 {
+				return r.unionOf(dense, rows[0]+from, rows[0]+to, left, right)
+			}, func(part []float64) {
+				for k, v := range part {
+					bits[left+k] |= math.Float64bits(v)
+				}
+			})
+		}
+	}
+	return bits
+}
+
+// unionOf is union for the rows [from, to) and the columns [left, right) of x, with the bits held as numbers.
+func (r *Rows) unionOf(x *Table, from, to, left, right int) []float64 {
+	scratch := linalg.Float64.Borrow()
+	defer scratch.Release()
+	bits, buffer := make([]float64, right-left), scratch.Matrix(x.BlockRows(), right-left)
+	for first := from; first < to; first += buffer.Rows {
+		block := x.Read(buffer.Band(0, min(buffer.Rows, to-first)), first, left)
+		for start, i := 0, 0; i <= block.Rows; i++ {
+			if i < block.Rows && r.Weight(first+i) > 0 {
+				continue
+			}
+			if start < i {
+				kernel.Union(bits, block.Hi[start*block.Stride:], block.Stride, i-start)
+			}
+			start = i + 1
+		}
+	}
+	return bits
 }

@@ -11,7 +11,7 @@ func supported() (sets []set) {
 		sets = append(sets, set{
 			"AVX-512", 8,
 			tileAVX512, forwardAVX512, backwardAVX512, dotAVX512, dotsAVX512, combineAVX512, reflectAVX512,
-			shiftAVX512, contrastAVX512,
+			shiftAVX512, contrastAVX512, unionAVX512,
 			scaleAddAVX512, mulAddAVX512, rotateAVX512, rotateRowsAVX512, transposeAVX2, prefetchAVX2,
 			tileDDAVX512, dotDDAVX512, contrastDDAVX512, scaleAddDDAVX512, mulAddDDAVX512,
 		})
@@ -20,7 +20,7 @@ func supported() (sets []set) {
 		sets = append(sets, set{
 			"AVX2", 4,
 			tileAVX2, forwardAVX2, backwardAVX2, dotAVX2, dotsAVX2, combineAVX2, reflectAVX2,
-			shiftAVX2, contrastAVX2,
+			shiftAVX2, contrastAVX2, unionAVX2,
 			scaleAddAVX2, mulAddAVX2, rotateAVX2, rotateRowsAVX2, transposeAVX2, prefetchAVX2,
 			tileDDAVX2, dotDDAVX2, contrastDDAVX2, scaleAddDDAVX2, mulAddDDAVX2,
 		})

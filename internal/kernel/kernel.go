@@ -20,6 +20,7 @@ type set struct {
 	reflect    func(a []float64, aRow int, p, q, x, y []float64)
 	shift      func(dst []float64, dstRow int, src []float64, srcRow int, origin, scale []float64)
 	contrast   func(dst, src, origin, mean, squares []float64, share, scale float64)
+	union      func(y, a []float64, aRow, rows int)
 	scaleAdd   func(z []float64, keep, x float64, y []float64)
 	mulAdd     func(z []float64, keep float64, x, y []float64)
 	rotate     func(x, y []float64, diagonal, above, below float64)
@@ -111,6 +112,12 @@ func Shift(dst []float64, dstRow int, src []float64, srcRow int, origin, scale [
 func Contrast(dst, src, origin, mean, squares []float64, share, scale float64) {
 	n := len(dst)
 	active.contrast(dst, src[:n], origin[:n], mean[:n], squares[:n], share, scale)
+}
+
+// Union sets in y[j] every bit that is set in column j of A. It takes −0 as 0.
+func Union(y, a []float64, aRow, rows int) {
+	span(a, rows, len(y), aRow)
+	active.union(y, a, aRow, rows)
 }
 
 // ScaleAdd sets z to keep·z + x·y, where keep is 0 or 1. The slices may be the same.

@@ -948,6 +948,109 @@ l53:
 	VZEROUPPER
 	RET
 
+// func unionAVX2(y []float64, a []float64, aRow int, rows int)
+// Requires: AVX
+TEXT ·unionAVX2(SB), NOSPLIT, $0-64
+	MOVQ   y_base+0(FP), AX
+	MOVQ   aRow+48(FP), CX
+	SHLQ   $0x03, CX
+	VXORPD Y0, Y0, Y0
+	MOVQ   y_len+8(FP), DX
+	MOVQ   DX, BX
+	XORQ   DX, DX
+	CMPQ   BX, $0x10
+	JL     l55
+
+l54:
+	VMOVUPD (AX)(DX*8), Y1
+	VMOVUPD 32(AX)(DX*8), Y2
+	VMOVUPD 64(AX)(DX*8), Y3
+	VMOVUPD 96(AX)(DX*8), Y4
+	MOVQ    a_base+24(FP), SI
+	MOVQ    rows+56(FP), DI
+	TESTQ   DI, DI
+	JLE     l57
+
+l56:
+	VMOVUPD (SI)(DX*8), Y5
+	VADDPD  Y0, Y5, Y5
+	VORPD   Y5, Y1, Y1
+	VMOVUPD 32(SI)(DX*8), Y5
+	VADDPD  Y0, Y5, Y5
+	VORPD   Y5, Y2, Y2
+	VMOVUPD 64(SI)(DX*8), Y5
+	VADDPD  Y0, Y5, Y5
+	VORPD   Y5, Y3, Y3
+	VMOVUPD 96(SI)(DX*8), Y5
+	VADDPD  Y0, Y5, Y5
+	VORPD   Y5, Y4, Y4
+	ADDQ    CX, SI
+	DECQ    DI
+	JNZ     l56
+
+l57:
+	VMOVUPD Y1, (AX)(DX*8)
+	VMOVUPD Y2, 32(AX)(DX*8)
+	VMOVUPD Y3, 64(AX)(DX*8)
+	VMOVUPD Y4, 96(AX)(DX*8)
+	ADDQ    $0x10, DX
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     l54
+
+l55:
+	CMPQ BX, $0x04
+	JL   l59
+
+l58:
+	VMOVUPD (AX)(DX*8), Y1
+	MOVQ    a_base+24(FP), SI
+	MOVQ    rows+56(FP), DI
+	TESTQ   DI, DI
+	JLE     l61
+
+l60:
+	VMOVUPD (SI)(DX*8), Y2
+	VADDPD  Y0, Y2, Y2
+	VORPD   Y2, Y1, Y1
+	ADDQ    CX, SI
+	DECQ    DI
+	JNZ     l60
+
+l61:
+	VMOVUPD Y1, (AX)(DX*8)
+	ADDQ    $0x04, DX
+	SUBQ    $0x04, BX
+	CMPQ    BX, $0x04
+	JGE     l58
+
+l59:
+	TESTQ      BX, BX
+	JZ         l62
+	LEAQ       masks<>+0(SB), SI
+	NEGQ       BX
+	VMOVUPD    32(SI)(BX*8), Y1
+	VMASKMOVPD (AX)(DX*8), Y1, Y2
+	MOVQ       a_base+24(FP), BX
+	MOVQ       rows+56(FP), SI
+	TESTQ      SI, SI
+	JLE        l64
+
+l63:
+	VMASKMOVPD (BX)(DX*8), Y1, Y3
+	VADDPD     Y0, Y3, Y3
+	VORPD      Y3, Y2, Y2
+	ADDQ       CX, BX
+	DECQ       SI
+	JNZ        l63
+
+l64:
+	VMASKMOVPD Y2, Y1, (AX)(DX*8)
+
+l62:
+	VZEROUPPER
+	RET
+
 // func scaleAddAVX2(z []float64, keep float64, x float64, y []float64)
 // Requires: AVX, FMA3
 TEXT ·scaleAddAVX2(SB), NOSPLIT, $0-64
@@ -959,9 +1062,9 @@ TEXT ·scaleAddAVX2(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x04
-	JL           l55
+	JL           l66
 
-l54:
+l65:
 	VMOVUPD     (AX)(DX*8), Y2
 	VMULPD      Y1, Y2, Y2
 	VMOVUPD     (CX)(DX*8), Y3
@@ -970,11 +1073,11 @@ l54:
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l54
+	JGE         l65
 
-l55:
+l66:
 	TESTQ       BX, BX
-	JZ          l56
+	JZ          l67
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y2
@@ -984,7 +1087,7 @@ l55:
 	VFMADD231PD Y0, Y1, Y3
 	VMASKMOVPD  Y3, Y2, (AX)(DX*8)
 
-l56:
+l67:
 	VZEROUPPER
 	RET
 
@@ -999,9 +1102,9 @@ TEXT ·mulAddAVX2(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x04
-	JL           l58
+	JL           l69
 
-l57:
+l68:
 	VMOVUPD     (CX)(BX*8), Y1
 	VMULPD      Y0, Y1, Y1
 	VMOVUPD     (AX)(BX*8), Y2
@@ -1011,11 +1114,11 @@ l57:
 	ADDQ        $0x04, BX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         l57
+	JGE         l68
 
-l58:
+l69:
 	TESTQ       SI, SI
-	JZ          l59
+	JZ          l70
 	LEAQ        masks<>+0(SB), DI
 	NEGQ        SI
 	VMOVUPD     32(DI)(SI*8), Y1
@@ -1026,7 +1129,7 @@ l58:
 	VFMADD231PD Y0, Y3, Y2
 	VMASKMOVPD  Y2, Y1, (CX)(BX*8)
 
-l59:
+l70:
 	VZEROUPPER
 	RET
 
@@ -1042,9 +1145,9 @@ TEXT ·rotateAVX2(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x04
-	JL           l61
+	JL           l72
 
-l60:
+l71:
 	VMOVUPD     (AX)(DX*8), Y3
 	VMOVUPD     (CX)(DX*8), Y4
 	VMULPD      Y0, Y3, Y5
@@ -1056,11 +1159,11 @@ l60:
 	ADDQ        $0x04, DX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         l60
+	JGE         l71
 
-l61:
+l72:
 	TESTQ       BX, BX
-	JZ          l62
+	JZ          l73
 	LEAQ        masks<>+0(SB), SI
 	NEGQ        BX
 	VMOVUPD     32(SI)(BX*8), Y3
@@ -1073,7 +1176,7 @@ l61:
 	VMASKMOVPD  Y6, Y3, (AX)(DX*8)
 	VMASKMOVPD  Y5, Y3, (CX)(DX*8)
 
-l62:
+l73:
 	VZEROUPPER
 	RET
 
@@ -1086,9 +1189,9 @@ TEXT ·rotateRowsAVX2(SB), NOSPLIT, $0-88
 	MOVQ CX, DX
 	XORQ CX, CX
 	CMPQ DX, $0x20
-	JL   l64
+	JL   l75
 
-l63:
+l74:
 	MOVQ    a_base+0(FP), BX
 	MOVQ    a_base+0(FP), SI
 	MOVQ    cos_base+40(FP), DI
@@ -1103,9 +1206,9 @@ l63:
 	VMOVUPD 224(BX)(CX*8), Y7
 	MOVQ    cos_len+48(FP), R9
 	TESTQ   R9, R9
-	JLE     l66
+	JLE     l77
 
-l65:
+l76:
 	ADDQ         AX, SI
 	VBROADCASTSD (DI), Y8
 	VBROADCASTSD (R8), Y9
@@ -1161,9 +1264,9 @@ l65:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	DECQ         R9
-	JNZ          l65
+	JNZ          l76
 
-l66:
+l77:
 	VMOVUPD Y0, (BX)(CX*8)
 	VMOVUPD Y1, 32(BX)(CX*8)
 	VMOVUPD Y2, 64(BX)(CX*8)
@@ -1175,13 +1278,13 @@ l66:
 	ADDQ    $0x20, CX
 	SUBQ    $0x20, DX
 	CMPQ    DX, $0x20
-	JGE     l63
+	JGE     l74
 
-l64:
+l75:
 	CMPQ DX, $0x04
-	JL   l68
+	JL   l79
 
-l67:
+l78:
 	MOVQ    a_base+0(FP), BX
 	MOVQ    a_base+0(FP), SI
 	MOVQ    cos_base+40(FP), DI
@@ -1189,9 +1292,9 @@ l67:
 	VMOVUPD (BX)(CX*8), Y0
 	MOVQ    cos_len+48(FP), R9
 	TESTQ   R9, R9
-	JLE     l70
+	JLE     l81
 
-l69:
+l80:
 	ADDQ         AX, SI
 	VBROADCASTSD (DI), Y1
 	VBROADCASTSD (R8), Y2
@@ -1205,18 +1308,18 @@ l69:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	DECQ         R9
-	JNZ          l69
+	JNZ          l80
 
-l70:
+l81:
 	VMOVUPD Y0, (BX)(CX*8)
 	ADDQ    $0x04, CX
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     l67
+	JGE     l78
 
-l68:
+l79:
 	TESTQ      DX, DX
-	JZ         l71
+	JZ         l82
 	LEAQ       masks<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPD    32(BX)(DX*8), Y0
@@ -1227,9 +1330,9 @@ l68:
 	VMASKMOVPD (DX)(CX*8), Y0, Y1
 	MOVQ       cos_len+48(FP), R8
 	TESTQ      R8, R8
-	JLE        l73
+	JLE        l84
 
-l72:
+l83:
 	ADDQ         AX, BX
 	VBROADCASTSD (SI), Y2
 	VBROADCASTSD (DI), Y3
@@ -1243,12 +1346,12 @@ l72:
 	ADDQ         $0x08, SI
 	ADDQ         $0x08, DI
 	DECQ         R8
-	JNZ          l72
+	JNZ          l83
 
-l73:
+l84:
 	VMASKMOVPD Y1, Y0, (DX)(CX*8)
 
-l71:
+l82:
 	VZEROUPPER
 	RET
 
@@ -1261,9 +1364,9 @@ TEXT ·tileDDAVX2(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x04
-	JL   l75
+	JL   l86
 
-l74:
+l85:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1278,9 +1381,9 @@ l74:
 	MOVQ   bLo_base+112(FP), R9
 	MOVQ   depth+0(FP), R10
 	TESTQ  R10, R10
-	JLE    l77
+	JLE    l88
 
-l76:
+l87:
 	VMOVUPD      (R8)(BX*8), Y8
 	VMOVUPD      (R9)(BX*8), Y9
 	VBROADCASTSD (SI), Y10
@@ -1356,9 +1459,9 @@ l76:
 	ADDQ         R11, R8
 	ADDQ         R11, R9
 	DECQ         R10
-	JNZ          l76
+	JNZ          l87
 
-l77:
+l88:
 	MOVQ         cHi_base+144(FP), SI
 	MOVQ         cLo_base+168(FP), DI
 	VBROADCASTSD sign+16(FP), Y8
@@ -1469,9 +1572,9 @@ l77:
 	ADDQ         $0x04, BX
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          l74
+	JGE          l85
 
-l75:
+l86:
 	VZEROUPPER
 	RET
 
@@ -1488,9 +1591,9 @@ TEXT ·dotDDAVX2(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x04
-	JL     l79
+	JL     l90
 
-l78:
+l89:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (CX)(SI*8), Y3
 	VMOVUPD     (DX)(SI*8), Y4
@@ -1512,11 +1615,11 @@ l78:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l78
+	JGE         l89
 
-l79:
+l90:
 	TESTQ       DI, DI
-	JZ          l80
+	JZ          l91
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y2
@@ -1539,7 +1642,7 @@ l79:
 	VADDPD      Y6, Y7, Y7
 	VADDPD      Y7, Y1, Y1
 
-l80:
+l91:
 	VPERMPD   $0x4e, Y0, Y2
 	VPERMPD   $0x4e, Y1, Y3
 	VADDPD    Y2, Y0, Y4
@@ -1594,9 +1697,9 @@ TEXT ·contrastDDAVX2(SB), NOSPLIT, $0-248
 	MOVQ         R11, R12
 	XORQ         R11, R11
 	CMPQ         R12, $0x04
-	JL           l82
+	JL           l93
 
-l81:
+l92:
 	VMOVUPD     (DX)(R11*8), Y4
 	VXORPD      Y5, Y5, Y5
 	VXORPD      Y6, Y6, Y6
@@ -1721,11 +1824,11 @@ l81:
 	ADDQ        $0x04, R11
 	SUBQ        $0x04, R12
 	CMPQ        R12, $0x04
-	JGE         l81
+	JGE         l92
 
-l82:
+l93:
 	TESTQ       R12, R12
-	JZ          l83
+	JZ          l94
 	LEAQ        masks<>+0(SB), R13
 	NEGQ        R12
 	VMOVUPD     32(R13)(R12*8), Y4
@@ -1851,7 +1954,7 @@ l82:
 	VMASKMOVPD  Y2, Y4, (R9)(R11*8)
 	VMASKMOVPD  Y3, Y4, (R10)(R11*8)
 
-l83:
+l94:
 	VZEROUPPER
 	RET
 
@@ -1869,9 +1972,9 @@ TEXT ·scaleAddDDAVX2(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x04
-	JL           l85
+	JL           l96
 
-l84:
+l95:
 	VMOVUPD     (AX)(SI*8), Y3
 	VMOVUPD     (CX)(SI*8), Y4
 	VMULPD      Y2, Y3, Y3
@@ -1904,11 +2007,11 @@ l84:
 	ADDQ        $0x04, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         l84
+	JGE         l95
 
-l85:
+l96:
 	TESTQ       DI, DI
-	JZ          l86
+	JZ          l97
 	LEAQ        masks<>+0(SB), R8
 	NEGQ        DI
 	VMOVUPD     32(R8)(DI*8), Y3
@@ -1942,7 +2045,7 @@ l85:
 	VMASKMOVPD  Y4, Y3, (AX)(SI*8)
 	VMASKMOVPD  Y5, Y3, (CX)(SI*8)
 
-l86:
+l97:
 	VZEROUPPER
 	RET
 
@@ -1960,9 +2063,9 @@ TEXT ·mulAddDDAVX2(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x04
-	JL           l88
+	JL           l99
 
-l87:
+l98:
 	VMOVUPD     (DX)(R8*8), Y1
 	VMOVUPD     (BX)(R8*8), Y2
 	VMULPD      Y0, Y1, Y1
@@ -1997,11 +2100,11 @@ l87:
 	ADDQ        $0x04, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         l87
+	JGE         l98
 
-l88:
+l99:
 	TESTQ       R9, R9
-	JZ          l89
+	JZ          l100
 	LEAQ        masks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     32(R10)(R9*8), Y1
@@ -2037,7 +2140,7 @@ l88:
 	VMASKMOVPD  Y2, Y1, (DX)(R8*8)
 	VMASKMOVPD  Y3, Y1, (BX)(R8*8)
 
-l89:
+l100:
 	VZEROUPPER
 	RET
 
@@ -2056,9 +2159,9 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-128
 	MOVQ width+8(FP), R8
 	XORQ R9, R9
 	CMPQ R8, $0x18
-	JL   l91
+	JL   l102
 
-l90:
+l101:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -2124,9 +2227,9 @@ l90:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l93
+	JLE        l104
 
-l92:
+l103:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -2166,9 +2269,9 @@ l92:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l92
+	JNZ          l103
 
-l93:
+l104:
 	VBROADCASTSD sign+16(FP), Z24
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -2233,13 +2336,13 @@ l93:
 	ADDQ         $0xc0, R9
 	SUBQ         $0x18, R8
 	CMPQ         R8, $0x18
-	JGE          l90
+	JGE          l101
 
-l91:
+l102:
 	CMPQ R8, $0x10
-	JL   l95
+	JL   l106
 
-l94:
+l105:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -2289,9 +2392,9 @@ l94:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l97
+	JLE        l108
 
-l96:
+l107:
 	VMOVUPD      (R11), Z16
 	VMOVUPD      64(R11), Z17
 	PREFETCHT0   (R10)(SI*8)
@@ -2322,9 +2425,9 @@ l96:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l96
+	JNZ          l107
 
-l97:
+l108:
 	VBROADCASTSD sign+16(FP), Z16
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -2373,13 +2476,13 @@ l97:
 	ADDQ         $0x80, R9
 	SUBQ         $0x10, R8
 	CMPQ         R8, $0x10
-	JGE          l94
+	JGE          l105
 
-l95:
+l106:
 	CMPQ R8, $0x08
-	JL   l99
+	JL   l110
 
-l98:
+l109:
 	MOVQ       c_base+96(FP), R10
 	MOVQ       cRow+120(FP), R11
 	SHLQ       $0x03, R11
@@ -2413,9 +2516,9 @@ l98:
 	ADDQ       R9, R11
 	MOVQ       depth+0(FP), R12
 	TESTQ      R12, R12
-	JLE        l101
+	JLE        l112
 
-l100:
+l111:
 	VMOVUPD      (R11), Z8
 	PREFETCHT0   (R10)(SI*8)
 	VBROADCASTSD (R10), Z9
@@ -2437,9 +2540,9 @@ l100:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l100
+	JNZ          l111
 
-l101:
+l112:
 	VBROADCASTSD sign+16(FP), Z8
 	MOVQ         c_base+96(FP), R10
 	MOVQ         cRow+120(FP), R11
@@ -2472,9 +2575,9 @@ l101:
 	ADDQ         $0x40, R9
 	SUBQ         $0x08, R8
 	CMPQ         R8, $0x08
-	JGE          l98
+	JGE          l109
 
-l99:
+l110:
 	VZEROUPPER
 	RET
 
@@ -2513,9 +2616,9 @@ TEXT ·forwardAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD X0, Z0
 	MOVQ         width+0(FP), DI
 	CMPQ         DI, $0x08
-	JL           l103
+	JL           l114
 
-l102:
+l113:
 	VMOVUPD      (CX), Z8
 	VMULPD       Z1, Z8, Z8
 	VMOVUPD      Z8, (CX)
@@ -2599,9 +2702,9 @@ l102:
 	ADDQ         $0x40, CX
 	SUBQ         $0x08, DI
 	CMPQ         DI, $0x08
-	JGE          l102
+	JGE          l113
 
-l103:
+l114:
 	VZEROUPPER
 	RET
 
@@ -2640,9 +2743,9 @@ TEXT ·backwardAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD X0, Z0
 	MOVQ         width+0(FP), DI
 	CMPQ         DI, $0x08
-	JL           l105
+	JL           l116
 
-l104:
+l115:
 	VMOVUPD      (CX)(R11*1), Z8
 	VMULPD       Z0, Z8, Z8
 	VMOVUPD      Z8, (CX)(R11*1)
@@ -2726,9 +2829,9 @@ l104:
 	ADDQ         $0x40, CX
 	SUBQ         $0x08, DI
 	CMPQ         DI, $0x08
-	JGE          l104
+	JGE          l115
 
-l105:
+l116:
 	VZEROUPPER
 	RET
 
@@ -2745,9 +2848,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   DX, BX
 	XORQ   DX, DX
 	CMPQ   BX, $0x20
-	JL     l107
+	JL     l118
 
-l106:
+l117:
 	VMOVUPD     (AX)(DX*8), Z4
 	VMOVUPD     (CX)(DX*8), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -2763,24 +2866,24 @@ l106:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l106
+	JGE         l117
 
-l107:
+l118:
 	CMPQ BX, $0x08
-	JL   l109
+	JL   l120
 
-l108:
+l119:
 	VMOVUPD     (AX)(DX*8), Z4
 	VMOVUPD     (CX)(DX*8), Z5
 	VFMADD231PD Z4, Z5, Z0
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l108
+	JGE         l119
 
-l109:
+l120:
 	TESTQ       BX, BX
-	JZ          l110
+	JZ          l121
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -2788,7 +2891,7 @@ l109:
 	VMOVUPD.Z   (CX)(DX*8), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
 
-l110:
+l121:
 	VADDPD     Z1, Z0, Z0
 	VADDPD     Z3, Z2, Z2
 	VADDPD     Z2, Z0, Z0
@@ -2814,9 +2917,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-88
 	VBROADCASTSD sign+24(FP), Z0
 	MOVQ         y_len+8(FP), DI
 	TESTQ        DI, DI
-	JLE          l112
+	JLE          l123
 
-l111:
+l122:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2824,9 +2927,9 @@ l111:
 	MOVQ   SI, R9
 	XORQ   R8, R8
 	CMPQ   R9, $0x20
-	JL     l114
+	JL     l125
 
-l113:
+l124:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
@@ -2842,24 +2945,24 @@ l113:
 	ADDQ        $0x20, R8
 	SUBQ        $0x20, R9
 	CMPQ        R9, $0x20
-	JGE         l113
+	JGE         l124
 
-l114:
+l125:
 	CMPQ R9, $0x08
-	JL   l116
+	JL   l127
 
-l115:
+l126:
 	VMOVUPD     (CX)(R8*8), Z5
 	VMOVUPD     (DX)(R8*8), Z6
 	VFMADD231PD Z5, Z6, Z1
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l115
+	JGE         l126
 
-l116:
+l127:
 	TESTQ       R9, R9
-	JZ          l117
+	JZ          l128
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -2867,7 +2970,7 @@ l116:
 	VMOVUPD.Z   (DX)(R8*8), K1, Z6
 	VFMADD231PD Z5, Z6, Z1
 
-l117:
+l128:
 	VADDPD      Z2, Z1, Z1
 	VADDPD      Z4, Z3, Z3
 	VADDPD      Z3, Z1, Z1
@@ -2882,9 +2985,9 @@ l117:
 	ADDQ        $0x08, AX
 	ADDQ        BX, CX
 	DECQ        DI
-	JNZ         l111
+	JNZ         l122
 
-l112:
+l123:
 	VZEROUPPER
 	RET
 
@@ -2899,9 +3002,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-88
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x20
-	JL           l119
+	JL           l130
 
-l118:
+l129:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2910,9 +3013,9 @@ l118:
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l121
+	JLE    l132
 
-l120:
+l131:
 	VBROADCASTSD (DI), Z5
 	VMOVUPD      (SI)(DX*8), Z6
 	VFMADD231PD  Z6, Z5, Z1
@@ -2925,9 +3028,9 @@ l120:
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l120
+	JNZ          l131
 
-l121:
+l132:
 	VMOVUPD     (AX)(DX*8), Z5
 	VFMADD213PD Z5, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
@@ -2943,41 +3046,41 @@ l121:
 	ADDQ        $0x20, DX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
-	JGE         l118
+	JGE         l129
 
-l119:
+l130:
 	CMPQ BX, $0x08
-	JL   l123
+	JL   l134
 
-l122:
+l133:
 	VXORPD Z1, Z1, Z1
 	MOVQ   a_base+32(FP), SI
 	MOVQ   x_base+64(FP), DI
 	MOVQ   x_len+72(FP), R8
 	TESTQ  R8, R8
-	JLE    l125
+	JLE    l136
 
-l124:
+l135:
 	VBROADCASTSD (DI), Z2
 	VMOVUPD      (SI)(DX*8), Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, DI
 	ADDQ         CX, SI
 	DECQ         R8
-	JNZ          l124
+	JNZ          l135
 
-l125:
+l136:
 	VMOVUPD     (AX)(DX*8), Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, (AX)(DX*8)
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l122
+	JGE         l133
 
-l123:
+l134:
 	TESTQ  BX, BX
-	JZ     l126
+	JZ     l137
 	MOVQ   $-1, SI
 	BZHIQ  BX, SI, SI
 	KMOVW  SI, K1
@@ -2986,23 +3089,23 @@ l123:
 	MOVQ   x_base+64(FP), SI
 	MOVQ   x_len+72(FP), DI
 	TESTQ  DI, DI
-	JLE    l128
+	JLE    l139
 
-l127:
+l138:
 	VBROADCASTSD (SI), Z2
 	VMOVUPD.Z    (BX)(DX*8), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x08, SI
 	ADDQ         CX, BX
 	DECQ         DI
-	JNZ          l127
+	JNZ          l138
 
-l128:
+l139:
 	VMOVUPD.Z   (AX)(DX*8), K1, Z2
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(DX*8)
 
-l126:
+l137:
 	VZEROUPPER
 	RET
 
@@ -3018,9 +3121,9 @@ TEXT ·reflectAVX512(SB), NOSPLIT, $0-128
 	MOVQ x_base+80(FP), DI
 	MOVQ y_base+104(FP), R8
 	CMPQ DX, $0x08
-	JL   l130
+	JL   l141
 
-l129:
+l140:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -3070,10 +3173,10 @@ l129:
 	VMOVUPD      Z19, (R12)(R13*8)
 	VFMADD231PD  Z19, Z18, Z3
 
-l131:
+l142:
 	ADDQ         $0x08, R13
 	CMPQ         R13, DX
-	JGE          l132
+	JGE          l143
 	VMOVUPD      (R8)(R13*8), Z16
 	VMOVUPD      (BX)(R13*8), Z17
 	VMOVUPD      (SI)(R13*8), Z18
@@ -3103,9 +3206,9 @@ l131:
 	VFMADD231PD  Z20, Z19, Z3
 	VFMADD231PD  Z20, Z15, Z16
 	VMOVUPD      Z16, (R8)(R13*8)
-	JMP          l131
+	JMP          l142
 
-l132:
+l143:
 	VSHUFF64X2   $0x4e, Z0, Z0, Z4
 	VADDPD       Z4, Z0, Z0
 	VPERMPD      $0x4e, Z0, Z4
@@ -3187,10 +3290,10 @@ l132:
 	VMOVUPD      Z19, (R12)(R13*8)
 	VFMADD231PD  Z19, Z18, Z3
 
-l133:
+l144:
 	ADDQ         $0x08, R13
 	CMPQ         R13, DX
-	JGE          l134
+	JGE          l145
 	VMOVUPD      (R8)(R13*8), Z16
 	VMOVUPD      (BX)(R13*8), Z17
 	VMOVUPD      (SI)(R13*8), Z18
@@ -3220,9 +3323,9 @@ l133:
 	VFMADD231PD  Z20, Z19, Z3
 	VFMADD231PD  Z20, Z15, Z16
 	VMOVUPD      Z16, (R8)(R13*8)
-	JMP          l133
+	JMP          l144
 
-l134:
+l145:
 	VSHUFF64X2 $0x4e, Z0, Z0, Z4
 	VADDPD     Z4, Z0, Z0
 	VPERMPD    $0x4e, Z0, Z4
@@ -3262,9 +3365,9 @@ l134:
 	ADDQ       $0x40, R8
 	SUBQ       $0x08, DX
 	CMPQ       DX, $0x08
-	JGE        l129
+	JGE        l140
 
-l130:
+l141:
 	VZEROUPPER
 	RET
 
@@ -3286,16 +3389,16 @@ TEXT ·shiftAVX512(SB), NOSPLIT, $0-112
 	ADDQ    CX, R9
 	MOVQ    scale_len+96(FP), R10
 	TESTQ   R10, R10
-	JLE     l136
+	JLE     l147
 
-l135:
+l146:
 	VBROADCASTSD (BX), Z0
 	MOVQ         R8, R12
 	XORQ         R11, R11
 	CMPQ         R12, $0x08
-	JL           l138
+	JL           l149
 
-l137:
+l148:
 	PREFETCHT0 (R9)(R11*8)
 	VMOVUPD    (CX)(R11*8), Z1
 	VMOVUPD    (DX)(R11*8), Z2
@@ -3305,11 +3408,11 @@ l137:
 	ADDQ       $0x08, R11
 	SUBQ       $0x08, R12
 	CMPQ       R12, $0x08
-	JGE        l137
+	JGE        l148
 
-l138:
+l149:
 	TESTQ      R12, R12
-	JZ         l139
+	JZ         l150
 	MOVQ       $-1, R13
 	BZHIQ      R12, R13, R13
 	KMOVW      R13, K1
@@ -3320,15 +3423,15 @@ l138:
 	VMULPD     Z0, Z1, Z1
 	VMOVUPD    Z1, K1, (AX)(R11*8)
 
-l139:
+l150:
 	ADDQ $0x08, BX
 	ADDQ DI, CX
 	ADDQ DI, R9
 	ADDQ SI, AX
 	DECQ R10
-	JNZ  l135
+	JNZ  l146
 
-l136:
+l147:
 	VZEROUPPER
 	RET
 
@@ -3346,9 +3449,9 @@ TEXT ·contrastAVX512(SB), NOSPLIT, $0-136
 	MOVQ         DI, R8
 	XORQ         DI, DI
 	CMPQ         R8, $0x08
-	JL           l141
+	JL           l152
 
-l140:
+l151:
 	VMOVUPD     (CX)(DI*8), Z2
 	VMOVUPD     (BX)(DI*8), Z3
 	VMOVUPD     (SI)(DI*8), Z4
@@ -3364,11 +3467,11 @@ l140:
 	ADDQ        $0x08, DI
 	SUBQ        $0x08, R8
 	CMPQ        R8, $0x08
-	JGE         l140
+	JGE         l151
 
-l141:
+l152:
 	TESTQ       R8, R8
-	JZ          l142
+	JZ          l153
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -3385,7 +3488,110 @@ l141:
 	VMOVUPD     Z3, K1, (BX)(DI*8)
 	VMOVUPD     Z4, K1, (SI)(DI*8)
 
-l142:
+l153:
+	VZEROUPPER
+	RET
+
+// func unionAVX512(y []float64, a []float64, aRow int, rows int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·unionAVX512(SB), NOSPLIT, $0-64
+	MOVQ   y_base+0(FP), AX
+	MOVQ   aRow+48(FP), CX
+	SHLQ   $0x03, CX
+	VXORPD Z0, Z0, Z0
+	MOVQ   y_len+8(FP), DX
+	MOVQ   DX, BX
+	XORQ   DX, DX
+	CMPQ   BX, $0x20
+	JL     l155
+
+l154:
+	VMOVUPD (AX)(DX*8), Z1
+	VMOVUPD 64(AX)(DX*8), Z2
+	VMOVUPD 128(AX)(DX*8), Z3
+	VMOVUPD 192(AX)(DX*8), Z4
+	MOVQ    a_base+24(FP), SI
+	MOVQ    rows+56(FP), DI
+	TESTQ   DI, DI
+	JLE     l157
+
+l156:
+	VMOVUPD (SI)(DX*8), Z5
+	VADDPD  Z0, Z5, Z5
+	VORPD   Z5, Z1, Z1
+	VMOVUPD 64(SI)(DX*8), Z5
+	VADDPD  Z0, Z5, Z5
+	VORPD   Z5, Z2, Z2
+	VMOVUPD 128(SI)(DX*8), Z5
+	VADDPD  Z0, Z5, Z5
+	VORPD   Z5, Z3, Z3
+	VMOVUPD 192(SI)(DX*8), Z5
+	VADDPD  Z0, Z5, Z5
+	VORPD   Z5, Z4, Z4
+	ADDQ    CX, SI
+	DECQ    DI
+	JNZ     l156
+
+l157:
+	VMOVUPD Z1, (AX)(DX*8)
+	VMOVUPD Z2, 64(AX)(DX*8)
+	VMOVUPD Z3, 128(AX)(DX*8)
+	VMOVUPD Z4, 192(AX)(DX*8)
+	ADDQ    $0x20, DX
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     l154
+
+l155:
+	CMPQ BX, $0x08
+	JL   l159
+
+l158:
+	VMOVUPD (AX)(DX*8), Z1
+	MOVQ    a_base+24(FP), SI
+	MOVQ    rows+56(FP), DI
+	TESTQ   DI, DI
+	JLE     l161
+
+l160:
+	VMOVUPD (SI)(DX*8), Z2
+	VADDPD  Z0, Z2, Z2
+	VORPD   Z2, Z1, Z1
+	ADDQ    CX, SI
+	DECQ    DI
+	JNZ     l160
+
+l161:
+	VMOVUPD Z1, (AX)(DX*8)
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     l158
+
+l159:
+	TESTQ     BX, BX
+	JZ        l162
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX)(DX*8), K1, Z1
+	MOVQ      a_base+24(FP), BX
+	MOVQ      rows+56(FP), SI
+	TESTQ     SI, SI
+	JLE       l164
+
+l163:
+	VMOVUPD.Z (BX)(DX*8), K1, Z2
+	VADDPD    Z0, Z2, Z2
+	VORPD     Z2, Z1, Z1
+	ADDQ      CX, BX
+	DECQ      SI
+	JNZ       l163
+
+l164:
+	VMOVUPD Z1, K1, (AX)(DX*8)
+
+l162:
 	VZEROUPPER
 	RET
 
@@ -3400,9 +3606,9 @@ TEXT ·scaleAddAVX512(SB), NOSPLIT, $0-64
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l144
+	JL           l166
 
-l143:
+l165:
 	VMOVUPD     (AX)(DX*8), Z2
 	VMULPD      Z1, Z2, Z2
 	VMOVUPD     (CX)(DX*8), Z3
@@ -3411,11 +3617,11 @@ l143:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l143
+	JGE         l165
 
-l144:
+l166:
 	TESTQ       BX, BX
-	JZ          l145
+	JZ          l167
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -3425,7 +3631,7 @@ l144:
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (AX)(DX*8)
 
-l145:
+l167:
 	VZEROUPPER
 	RET
 
@@ -3440,9 +3646,9 @@ TEXT ·mulAddAVX512(SB), NOSPLIT, $0-80
 	MOVQ         BX, SI
 	XORQ         BX, BX
 	CMPQ         SI, $0x08
-	JL           l147
+	JL           l169
 
-l146:
+l168:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMULPD      Z0, Z1, Z1
 	VMOVUPD     (AX)(BX*8), Z2
@@ -3452,11 +3658,11 @@ l146:
 	ADDQ        $0x08, BX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         l146
+	JGE         l168
 
-l147:
+l169:
 	TESTQ       SI, SI
-	JZ          l148
+	JZ          l170
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -3467,7 +3673,7 @@ l147:
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (CX)(BX*8)
 
-l148:
+l170:
 	VZEROUPPER
 	RET
 
@@ -3483,9 +3689,9 @@ TEXT ·rotateAVX512(SB), NOSPLIT, $0-72
 	MOVQ         DX, BX
 	XORQ         DX, DX
 	CMPQ         BX, $0x08
-	JL           l150
+	JL           l172
 
-l149:
+l171:
 	VMOVUPD     (AX)(DX*8), Z3
 	VMOVUPD     (CX)(DX*8), Z4
 	VMULPD      Z0, Z3, Z5
@@ -3497,11 +3703,11 @@ l149:
 	ADDQ        $0x08, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         l149
+	JGE         l171
 
-l150:
+l172:
 	TESTQ       BX, BX
-	JZ          l151
+	JZ          l173
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
 	KMOVW       SI, K1
@@ -3514,7 +3720,7 @@ l150:
 	VMOVUPD     Z5, K1, (AX)(DX*8)
 	VMOVUPD     Z4, K1, (CX)(DX*8)
 
-l151:
+l173:
 	VZEROUPPER
 	RET
 
@@ -3527,9 +3733,9 @@ TEXT ·rotateRowsAVX512(SB), NOSPLIT, $0-88
 	MOVQ CX, DX
 	XORQ CX, CX
 	CMPQ DX, $0x40
-	JL   l153
+	JL   l175
 
-l152:
+l174:
 	MOVQ    a_base+0(FP), BX
 	MOVQ    a_base+0(FP), SI
 	MOVQ    cos_base+40(FP), DI
@@ -3544,9 +3750,9 @@ l152:
 	VMOVUPD 448(BX)(CX*8), Z7
 	MOVQ    cos_len+48(FP), R9
 	TESTQ   R9, R9
-	JLE     l155
+	JLE     l177
 
-l154:
+l176:
 	ADDQ         AX, SI
 	VBROADCASTSD (DI), Z8
 	VBROADCASTSD (R8), Z9
@@ -3602,9 +3808,9 @@ l154:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	DECQ         R9
-	JNZ          l154
+	JNZ          l176
 
-l155:
+l177:
 	VMOVUPD Z0, (BX)(CX*8)
 	VMOVUPD Z1, 64(BX)(CX*8)
 	VMOVUPD Z2, 128(BX)(CX*8)
@@ -3616,13 +3822,13 @@ l155:
 	ADDQ    $0x40, CX
 	SUBQ    $0x40, DX
 	CMPQ    DX, $0x40
-	JGE     l152
+	JGE     l174
 
-l153:
+l175:
 	CMPQ DX, $0x08
-	JL   l157
+	JL   l179
 
-l156:
+l178:
 	MOVQ    a_base+0(FP), BX
 	MOVQ    a_base+0(FP), SI
 	MOVQ    cos_base+40(FP), DI
@@ -3630,9 +3836,9 @@ l156:
 	VMOVUPD (BX)(CX*8), Z0
 	MOVQ    cos_len+48(FP), R9
 	TESTQ   R9, R9
-	JLE     l159
+	JLE     l181
 
-l158:
+l180:
 	ADDQ         AX, SI
 	VBROADCASTSD (DI), Z1
 	VBROADCASTSD (R8), Z2
@@ -3646,18 +3852,18 @@ l158:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	DECQ         R9
-	JNZ          l158
+	JNZ          l180
 
-l159:
+l181:
 	VMOVUPD Z0, (BX)(CX*8)
 	ADDQ    $0x08, CX
 	SUBQ    $0x08, DX
 	CMPQ    DX, $0x08
-	JGE     l156
+	JGE     l178
 
-l157:
+l179:
 	TESTQ     DX, DX
-	JZ        l160
+	JZ        l182
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -3668,9 +3874,9 @@ l157:
 	VMOVUPD.Z (DX)(CX*8), K1, Z0
 	MOVQ      cos_len+48(FP), R8
 	TESTQ     R8, R8
-	JLE       l162
+	JLE       l184
 
-l161:
+l183:
 	ADDQ         AX, BX
 	VBROADCASTSD (SI), Z1
 	VBROADCASTSD (DI), Z2
@@ -3684,12 +3890,12 @@ l161:
 	ADDQ         $0x08, SI
 	ADDQ         $0x08, DI
 	DECQ         R8
-	JNZ          l161
+	JNZ          l183
 
-l162:
+l184:
 	VMOVUPD Z0, K1, (DX)(CX*8)
 
-l160:
+l182:
 	VZEROUPPER
 	RET
 
@@ -3704,9 +3910,9 @@ TEXT ·tileDDAVX512(SB), NOSPLIT, $0-200
 	MOVQ width+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $0x08
-	JL   l164
+	JL   l186
 
-l163:
+l185:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3729,9 +3935,9 @@ l163:
 	MOVQ   bLo_base+112(FP), R11
 	MOVQ   depth+0(FP), R12
 	TESTQ  R12, R12
-	JLE    l166
+	JLE    l188
 
-l165:
+l187:
 	VMOVUPD      (R10)(DI*8), Z16
 	VMOVUPD      (R11)(DI*8), Z17
 	VBROADCASTSD (R8), Z18
@@ -3871,9 +4077,9 @@ l165:
 	ADDQ         R13, R10
 	ADDQ         R13, R11
 	DECQ         R12
-	JNZ          l165
+	JNZ          l187
 
-l166:
+l188:
 	MOVQ         cHi_base+144(FP), R8
 	MOVQ         cLo_base+168(FP), R9
 	VBROADCASTSD sign+16(FP), Z16
@@ -4088,9 +4294,9 @@ l166:
 	ADDQ         $0x08, DI
 	SUBQ         $0x08, SI
 	CMPQ         SI, $0x08
-	JGE          l163
+	JGE          l185
 
-l164:
+l186:
 	VZEROUPPER
 	RET
 
@@ -4107,9 +4313,9 @@ TEXT ·dotDDAVX512(SB), NOSPLIT, $0-112
 	MOVQ   SI, DI
 	XORQ   SI, SI
 	CMPQ   DI, $0x08
-	JL     l168
+	JL     l190
 
-l167:
+l189:
 	VMOVUPD     (AX)(SI*8), Z2
 	VMOVUPD     (CX)(SI*8), Z3
 	VMOVUPD     (DX)(SI*8), Z4
@@ -4131,11 +4337,11 @@ l167:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l167
+	JGE         l189
 
-l168:
+l190:
 	TESTQ       DI, DI
-	JZ          l169
+	JZ          l191
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -4158,7 +4364,7 @@ l168:
 	VADDPD      Z6, Z7, Z7
 	VADDPD      Z7, Z1, Z1
 
-l169:
+l191:
 	VSHUFF64X2 $0x4e, Z0, Z0, Z2
 	VSHUFF64X2 $0x4e, Z1, Z1, Z3
 	VADDPD     Z2, Z0, Z4
@@ -4224,9 +4430,9 @@ TEXT ·contrastDDAVX512(SB), NOSPLIT, $0-248
 	MOVQ         R11, R12
 	XORQ         R11, R11
 	CMPQ         R12, $0x08
-	JL           l171
+	JL           l193
 
-l170:
+l192:
 	VMOVUPD     (DX)(R11*8), Z4
 	VXORPD      Z5, Z5, Z5
 	VXORPD      Z6, Z6, Z6
@@ -4351,11 +4557,11 @@ l170:
 	ADDQ        $0x08, R11
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         l170
+	JGE         l192
 
-l171:
+l193:
 	TESTQ       R12, R12
-	JZ          l172
+	JZ          l194
 	MOVQ        $-1, R13
 	BZHIQ       R12, R13, R13
 	KMOVW       R13, K1
@@ -4481,7 +4687,7 @@ l171:
 	VMOVUPD     Z2, K1, (R9)(R11*8)
 	VMOVUPD     Z3, K1, (R10)(R11*8)
 
-l172:
+l194:
 	VZEROUPPER
 	RET
 
@@ -4499,9 +4705,9 @@ TEXT ·scaleAddDDAVX512(SB), NOSPLIT, $0-120
 	MOVQ         SI, DI
 	XORQ         SI, SI
 	CMPQ         DI, $0x08
-	JL           l174
+	JL           l196
 
-l173:
+l195:
 	VMOVUPD     (AX)(SI*8), Z3
 	VMOVUPD     (CX)(SI*8), Z4
 	VMULPD      Z2, Z3, Z3
@@ -4534,11 +4740,11 @@ l173:
 	ADDQ        $0x08, SI
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
-	JGE         l173
+	JGE         l195
 
-l174:
+l196:
 	TESTQ       DI, DI
-	JZ          l175
+	JZ          l197
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, R8
 	KMOVW       R8, K1
@@ -4572,7 +4778,7 @@ l174:
 	VMOVUPD     Z3, K1, (AX)(SI*8)
 	VMOVUPD     Z4, K1, (CX)(SI*8)
 
-l175:
+l197:
 	VZEROUPPER
 	RET
 
@@ -4590,9 +4796,9 @@ TEXT ·mulAddDDAVX512(SB), NOSPLIT, $0-152
 	MOVQ         R8, R9
 	XORQ         R8, R8
 	CMPQ         R9, $0x08
-	JL           l177
+	JL           l199
 
-l176:
+l198:
 	VMOVUPD     (DX)(R8*8), Z1
 	VMOVUPD     (BX)(R8*8), Z2
 	VMULPD      Z0, Z1, Z1
@@ -4627,11 +4833,11 @@ l176:
 	ADDQ        $0x08, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         l176
+	JGE         l198
 
-l177:
+l199:
 	TESTQ       R9, R9
-	JZ          l178
+	JZ          l200
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -4667,7 +4873,7 @@ l177:
 	VMOVUPD     Z1, K1, (DX)(R8*8)
 	VMOVUPD     Z2, K1, (BX)(R8*8)
 
-l178:
+l200:
 	VZEROUPPER
 	RET
 
@@ -4684,16 +4890,16 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), DI
 	MOVQ rows+64(FP), R8
 	CMPQ R8, $0x04
-	JL   l180
+	JL   l202
 
-l179:
+l201:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	MOVQ cols+72(FP), R11
 	CMPQ R11, $0x04
-	JL   l182
+	JL   l204
 
-l181:
+l203:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(BX*2), Y0, Y0
 	VMOVUPD     (R10)(BX*1), X1
@@ -4714,16 +4920,16 @@ l181:
 	LEAQ        (R9)(DX*4), R9
 	SUBQ        $0x04, R11
 	CMPQ        R11, $0x04
-	JGE         l181
+	JGE         l203
 
-l182:
+l204:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x04, R8
 	CMPQ R8, $0x04
-	JGE  l179
+	JGE  l201
 
-l180:
+l202:
 	VZEROUPPER
 	RET
 
@@ -4733,15 +4939,15 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x08
-	JL   l184
+	JL   l206
 
-l183:
+l205:
 	PREFETCHT0 (AX)
 	ADDQ       $0x40, AX
 	SUBQ       $0x08, CX
 	CMPQ       CX, $0x08
-	JGE        l183
+	JGE        l205
 
-l184:
+l206:
 	PREFETCHT0 -8(AX)(CX*8)
 	RET

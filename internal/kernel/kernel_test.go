@@ -70,6 +70,11 @@ var calls = map[string]func(s set, o *operands, m, n, gap int){
 	"shift": func(s set, o *operands, m, n, gap int) {
 		s.shift(o.floats(size(m, n, n+1)), n+1, o.floats(size(m, n, n+gap)), n+gap, o.floats(n), o.floats(m))
 	},
+	"union": func(s set, o *operands, m, n, gap int) {
+		a := o.floats(size(m, n, n+gap))
+		a[0] = math.Copysign(0, -1)
+		s.union(o.floats(n), a, n+gap, m)
+	},
 	"scaleAdd": func(s set, o *operands, m, n, _ int) { s.scaleAdd(o.floats(n), float64(m%2), .7, o.floats(n)) },
 	"mulAdd":   func(s set, o *operands, m, n, _ int) { s.mulAdd(o.floats(n), float64(m%2), o.floats(n), o.floats(n)) },
 	"rotate":   func(s set, o *operands, _, n, _ int) { s.rotate(o.floats(n), o.floats(n), .6, .8, -.8) },

@@ -32,6 +32,9 @@ func shiftAVX2(dst []float64, dstRow int, src []float64, srcRow int, origin []fl
 func contrastAVX2(dst []float64, src []float64, origin []float64, mean []float64, squares []float64, share float64, scale float64)
 
 //go:noescape
+func unionAVX2(y []float64, a []float64, aRow int, rows int)
+
+//go:noescape
 func scaleAddAVX2(z []float64, keep float64, x float64, y []float64)
 
 //go:noescape
@@ -84,6 +87,9 @@ func shiftAVX512(dst []float64, dstRow int, src []float64, srcRow int, origin []
 
 //go:noescape
 func contrastAVX512(dst []float64, src []float64, origin []float64, mean []float64, squares []float64, share float64, scale float64)
+
+//go:noescape
+func unionAVX512(y []float64, a []float64, aRow int, rows int)
 
 //go:noescape
 func scaleAddAVX512(z []float64, keep float64, x float64, y []float64)

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/blr/blr/internal/dd"
@@ -10,7 +12,7 @@ import (
 func twins(lanes int) set {
 	s := set{
 		name: "Go", lanes: lanes,
-		dot: floats.Dot, dots: dotsGo, combine: combineGo, shift: shiftGo, contrast: contrastGo,
+		dot: floats.Dot, dots: dotsGo, combine: combineGo, shift: shiftGo, contrast: contrastGo, union: unionGo,
 		scaleAdd: scaleAddGo, mulAdd: mulAddGo,
 		rotate: rotateGo, rotateRows: rotateRowsGo, transpose: transposeGo, prefetch: func([]float64) {},
 		dotDD: dotDDGo, contrastDD: contrastDDGo, scaleAddDD: scaleAddDDGo, mulAddDD: mulAddDDGo,
@@ -112,6 +114,14 @@ func combineGo(y []float64, sign float64, a []float64, aRow int, x []float64) {
 	}
 	for ; k < len(x); k++ {
 		scaleAddGo(y, 1, sign*x[k], a[k*aRow:])
+	}
+}
+
+func unionGo(y, a []float64, aRow, rows int) {
+	for i := range rows {
+		for j, v := range a[i*aRow:][:len(y)] {
+			y[j] = math.Float64frombits(math.Float64bits(y[j]) | math.Float64bits(v+0))
+		}
 	}
 }
 

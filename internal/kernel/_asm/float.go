@@ -269,6 +269,30 @@ func (v isa) contrast() {
 	leave()
 }
 
+func (v isa) union() {
+	v.function("union", "func(y, a []float64, aRow, rows int)")
+	y, aRow, zero := base("y"), stride("aRow"), v.zeros(1)[0]
+	v.sweep(length("y"), 4, func(cursors []cursor) {
+		bits := make([]VecVirtual, len(cursors))
+		for i, c := range cursors {
+			bits[i] = c.load(y)
+		}
+		a := base("a")
+		repeat(integer("rows"), func() {
+			for i, c := range cursors {
+				x := c.load(a)
+				VADDPD(zero, x, x)
+				VORPD(x, bits[i], bits[i])
+			}
+			ADDQ(aRow, a)
+		})
+		for i, c := range cursors {
+			c.store(bits[i], y)
+		}
+	})
+	leave()
+}
+
 // accumulate emits z = keep·z + x·y.
 func (v isa) accumulate(x func(cursor) VecVirtual) {
 	z, y, keep := base("z"), base("y"), v.scalar("keep")

@@ -25,6 +25,7 @@ func main() {
 		v.reflect()
 		v.shift()
 		v.contrast()
+		v.union()
 		v.scaleAdd()
 		v.mulAdd()
 		v.rotate()
