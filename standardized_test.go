@@ -283,6 +283,21 @@ func TestAColumnThatIsZeroButForRoundingIsNotMagnified(t *testing.T) {
 	}
 }
 
+func TestTheRoundingOfLargeAmountsIsNotMagnified(t *testing.T) {
+	for _, size := range (vec{1e7, 1e8, 1e10, 1e12}) {
+		rng := seeded(8)
+		x := table(48, func() vec {
+			a, b := math.Round(100*size*rng.Float64())/100, math.Round(100*size*rng.Float64())/100
+			counts := math.Ldexp(float64(rng.IntN(2000)-1000), -23) * size / 1e10 // at 1e10 these have few bits too
+			return vec{math.Round(100*(a+b))/100 - a - b, a, counts}
+		})
+		for route, divisors := range divisorsByEveryRoute(t, x, true) {
+			near(t, route+", the balance", divisors[0], 0.25, 1e-12)
+			near(t, route+", a sensor's counts", divisors[2]/stat.PopVariance(mat.Col(nil, 2, x), nil), 1, 1e-9)
+		}
+	}
+}
+
 // ledger returns a balance that is zero but for rounding, an amount, and a measurement as small as the first.
 func ledger(rng *rand.Rand) vec {
 	a, b := math.Round(1e4*rng.Float64())/100, math.Round(1e4*rng.Float64())/100

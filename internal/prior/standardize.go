@@ -85,7 +85,7 @@ func standardize(s data.Spread, from, to int, centred bool, faint *[]Faint) ([]f
 		default:
 			return nil, lostSpread(j)
 		}
-		if c.square <= residueSize*residueSize {
+		if c.square <= mostResidue*mostResidue {
 			tiny = append(tiny, c)
 		}
 		if c.indicator() {
