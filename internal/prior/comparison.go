@@ -45,7 +45,7 @@ type comparison struct {
 func compare(a linalg.Arithmetic, s data.Spread, columns []column) *comparison {
 	c := &comparison{columns, s.Overlaps(a, indices(columns)), s.Count, a.Floats(len(columns))}
 	for j := range columns {
-		if c.scales[j] = 0; c.skew(j) > leastSkew && !columns[j].vanishes() {
+		if c.skew(j) > leastSkew && !columns[j].vanishes() {
 			c.scales[j] = 1 / math.Sqrt(c.skew(j))
 		}
 	}
